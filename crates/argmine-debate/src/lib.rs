@@ -1,0 +1,1 @@
+//! Claims, stance, reasons and the report of argmine.

@@ -1,0 +1,1 @@
+//! BERT-family encoders on the CPU: checkpoints, tokenizers, inference and gradients.

@@ -1,0 +1,118 @@
+//! Matrix products `x * wᵀ` in f32, bf16 and int8, with `w` packed once.
+//!
+//! `rten-gemm` does f32 everywhere, and int8 on AVX2 and Arm. With AVX-512 or AMX, int8 and bf16 go
+//! through our own tiles, which scale and add the bias while a result is still in the nearest cache.
+
+#[cfg(target_arch = "x86_64")]
+mod bf16;
+mod library;
+mod quantise;
+#[cfg(target_arch = "x86_64")]
+mod tiled;
+#[cfg(target_arch = "x86_64")]
+mod tiles;
+
+use crate::{Activation, Isa, Matrix, View};
+
+/// The number format of a product's operands. Sums and results are never narrowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// 32-bit floats.
+    F32,
+    /// 16-bit brain floats where the CPU has them, and f32 elsewhere.
+    Bf16,
+    /// 8-bit integers with a scale for each row. Operands cannot be transposed views.
+    Int8,
+}
+
+/// What a product is added to.
+#[derive(Clone, Copy)]
+pub enum Onto<'a> {
+    /// Nothing: the output is overwritten.
+    Zero,
+    /// One value for each column.
+    Bias(&'a [f32]),
+    /// What the output holds already.
+    Output,
+}
+
+/// The right operand `w`, `[outputs, inputs]`, laid out for this CPU.
+pub struct Packed {
+    outputs: usize,
+    inputs: usize,
+    layout: Layout,
+}
+
+enum Layout {
+    F32(library::Floats),
+    Int8(library::Integers),
+    #[cfg(target_arch = "x86_64")]
+    Tiled(tiled::Panels),
+}
+
+impl Packed {
+    /// Packs `w` for the best instructions.
+    pub fn new(w: View, precision: Precision) -> Self {
+        Self::with_isa(w, precision, Isa::best())
+    }
+
+    /// Packs `w` for the given instructions.
+    pub fn with_isa(w: View, precision: Precision, isa: Isa) -> Self {
+        let layout = match precision {
+            #[cfg(target_arch = "x86_64")]
+            Precision::Int8 if isa.level() >= crate::isa::Level::Avx512 => {
+                Layout::Tiled(tiled::Panels::int8(w, isa))
+            }
+            #[cfg(target_arch = "x86_64")]
+            Precision::Bf16 if isa.has_bf16() => Layout::Tiled(tiled::Panels::bf16(w, isa)),
+            Precision::Int8 => Layout::Int8(library::Integers::new(w)),
+            Precision::F32 | Precision::Bf16 => Layout::F32(library::Floats::new(w)),
+        };
+        Self { outputs: w.rows, inputs: w.cols, layout }
+    }
+
+    /// Writes `x * wᵀ + onto` to `output`.
+    pub fn multiply_into(&self, x: View, onto: Onto, output: &mut [f32]) {
+        self.run(x, None, onto, output);
+    }
+
+    /// `activation(x) * wᵀ + onto`. The activation is applied row by row while `x` is packed.
+    pub fn multiply(&self, x: &Matrix, activation: Option<Activation>, bias: Option<&[f32]>) -> Matrix {
+        let mut output = Matrix::stale(x.rows(), self.outputs);
+        self.run(x.view(), activation, bias.map_or(Onto::Zero, Onto::Bias), &mut output);
+        output
+    }
+
+    fn run(&self, x: View, activation: Option<Activation>, onto: Onto, output: &mut [f32]) {
+        assert_eq!((x.cols, output.len()), (self.inputs, x.rows * self.outputs), "shapes do not match");
+        let x = Left { view: x, activation };
+        match &self.layout {
+            Layout::F32(w) => w.multiply(x, onto, output),
+            Layout::Int8(w) => w.multiply(x, onto, output),
+            #[cfg(target_arch = "x86_64")]
+            Layout::Tiled(w) => w.multiply(x, onto, output),
+        }
+    }
+}
+
+/// An operand whose elements may still have an activation to go through.
+#[derive(Clone, Copy)]
+struct Left<'a> {
+    view: View<'a>,
+    activation: Option<Activation>,
+}
+
+impl<'a> Left<'a> {
+    fn plain(view: View<'a>) -> Self {
+        Self { view, activation: None }
+    }
+
+    fn row<'b>(self, row: usize, scratch: &'b mut [f32]) -> &'b [f32]
+    where
+        'a: 'b,
+    {
+        let Some(activation) = self.activation else { return self.view.row(row) };
+        activation.map(self.view.row(row), scratch);
+        scratch
+    }
+}

@@ -1,0 +1,172 @@
+//! Products in int8 and bf16 on AVX-512 and AMX: packing the operands, and the loops around a tile.
+//!
+//! Each task packs a band of rows, which then stays in its core's second-level cache while the panels
+//! of `w` stream past.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::quantise::{OFFSET, Scales, quantise};
+use super::tiles::{self, Amx, SIDE, STEP, Sums, Tile, prefetch};
+use super::{Left, Onto, bf16};
+use crate::buffer::Buffer;
+use crate::isa::{Isa, Level, vectorised};
+use crate::matrix::View;
+use crate::transpose::transpose;
+
+/// The most words in a band.
+const BAND_WORDS: usize = 200_000;
+const BAND_ROWS: usize = 512;
+
+/// `w` as panels of 32 outputs, each `[depth, 32]` words.
+pub(super) struct Panels {
+    words: Buffer<u32>,
+    depth: usize,
+    outputs: usize,
+    /// Present for int8.
+    scales: Option<Scales>,
+    /// Has VNNI for int8, and bf16 otherwise.
+    isa: Isa,
+}
+
+impl Panels {
+    pub fn int8(w: View, isa: Isa) -> Self {
+        assert!(isa.level() >= Level::Avx512);
+        let depth = w.cols.div_ceil(4).next_multiple_of(STEP);
+        let mut rows = Buffer::<u32>::zeros(w.rows.next_multiple_of(SIDE) * depth);
+        let bytes = bytemuck::cast_slice_mut(&mut rows);
+        let scales = quantise(Left::plain(w), 0..w.rows, 127.0, 0, bytes, 4 * depth);
+        let scales = Some(Scales::new(scales, bytes, 4 * depth));
+        let mut words = Buffer::stale(rows.len());
+        for (panel, rows) in words.chunks_mut(SIDE * depth).zip(rows.chunks(SIDE * depth)) {
+            transpose(rows, depth, [SIDE, depth], panel, SIDE);
+        }
+        Self { words, depth, outputs: w.rows, scales, isa }
+    }
+
+    pub fn bf16(w: View, isa: Isa) -> Self {
+        const PANELS_A_TASK: usize = 8;
+        assert!(isa.has_bf16());
+        let depth = w.cols.div_ceil(2).next_multiple_of(STEP);
+        let words = Buffer::stale(w.rows.next_multiple_of(SIDE) * depth);
+        let mut packed = Self { words, depth, outputs: w.rows, scales: None, isa };
+        let task = PANELS_A_TASK * SIDE;
+        packed.words.par_chunks_mut(task * depth).enumerate().for_each(|(index, panels)| {
+            let rows = index * task..w.rows.min((index + 1) * task);
+            // SAFETY: `isa` has bf16.
+            unsafe {
+                if w.transposed {
+                    return columns_to_panels(w, rows, depth, panels);
+                }
+                let mut strip = Buffer::zeros(SIDE * depth);
+                for (top, panel) in rows.step_by(SIDE).zip(panels.chunks_mut(SIDE * depth)) {
+                    rows_to_words(Left::plain(w), top..w.rows.min(top + SIDE), &mut strip, depth);
+                    transpose(&strip, depth, [SIDE, depth], panel, SIDE);
+                }
+            }
+        });
+        packed
+    }
+
+    pub fn multiply(&self, x: Left, onto: Onto, output: &mut [f32]) {
+        let rows = x.view.rows;
+        let most = (BAND_WORDS / self.depth).clamp(SIDE, BAND_ROWS);
+        let bands = rows.div_ceil(most).next_multiple_of(rayon::current_num_threads());
+        let band = rows.div_ceil(bands).next_multiple_of(SIDE);
+        output.par_chunks_mut(band * self.outputs).enumerate().for_each(|(index, output)| {
+            self.band(x, index * band..rows.min((index + 1) * band), onto, output);
+        });
+    }
+
+    /// Rows of `x` as words `step` apart, and their scales. Rows past the last hold leftovers, whose
+    /// sums are never written out.
+    fn pack(&self, x: Left, rows: Range<usize>, step: usize) -> (Buffer<u32>, Vec<f32>) {
+        let padded = rows.len().next_multiple_of(SIDE);
+        let mut words = Buffer::stale(padded * step);
+        let mut scales = Vec::new();
+        if self.scales.is_some() {
+            scales = quantise(x, rows, 127.0, OFFSET, bytemuck::cast_slice_mut(&mut words), 4 * step);
+        } else if x.view.transposed {
+            let mut panels = Buffer::stale(padded * self.depth);
+            // SAFETY: without scales, `isa` has bf16.
+            unsafe { columns_to_panels(x.view, rows, self.depth, &mut panels) };
+            for (panel, words) in panels.chunks(SIDE * self.depth).zip(words.chunks_mut(SIDE * step)) {
+                transpose(panel, SIDE, [self.depth, SIDE], words, step);
+            }
+        } else {
+            // SAFETY: as above.
+            unsafe { rows_to_words(x, rows, &mut words, step) };
+        }
+        (words, scales)
+    }
+
+    fn band(&self, x: Left, rows: Range<usize>, onto: Onto, output: &mut [f32]) {
+        // An odd number of cache lines, so that the rows of a tile fall in different cache sets.
+        let left_step = self.depth | STEP;
+        let (left, row_scales) = self.pack(x, rows, left_step);
+        let (panel_words, tiles) = (SIDE * self.depth, left.len() / (SIDE * left_step));
+        let share = (panel_words / tiles).next_multiple_of(STEP);
+        // SAFETY: the level is detected, and nothing below yields this thread to other work.
+        let amx = (self.isa.level() == Level::Amx).then(|| unsafe { Amx::configure() });
+        let mut sums = Sums([[0; SIDE]; SIDE]);
+        for (index, panel) in self.words.chunks(panel_words).enumerate() {
+            let next = &self.words[(index + 1) * panel_words..];
+            let mut ahead = next[..next.len().min(panel_words)].chunks(share);
+            let columns = index * SIDE..self.outputs.min((index + 1) * SIDE);
+            let blocks = left.chunks(SIDE * left_step).zip(output.chunks_mut(SIDE * self.outputs));
+            for (block, (left, output)) in blocks.enumerate() {
+                for row in output.chunks_exact(self.outputs) {
+                    row[columns.clone()].chunks(16).for_each(prefetch);
+                }
+                let tile = Tile { left, left_step, panel, ahead: ahead.next().unwrap_or_default() };
+                match (&amx, &self.scales) {
+                    (Some(amx), Some(_)) => amx.run::<true>(tile, &mut sums),
+                    (Some(amx), None) => amx.run::<false>(tile, &mut sums),
+                    // SAFETY: the constructors checked for these instructions.
+                    (None, Some(_)) => unsafe { tiles::avx512_int8(tile, &mut sums) },
+                    (None, None) => unsafe { tiles::avx512_bf16(tile, &mut sums) },
+                }
+                let row_scales = row_scales.get(block * SIDE..).unwrap_or_default();
+                vectorised! {
+                    // A width known to the compiler makes each row two plain vector operations.
+                    match columns.len() {
+                        SIDE => self.write(&sums, row_scales, columns.start, SIDE, onto, output),
+                        width => self.write(&sums, row_scales, columns.start, width, onto, output),
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write(&self, sums: &Sums, row_scales: &[f32], column: usize, width: usize, onto: Onto, output: &mut [f32]) {
+        for (row, (output, sums)) in output.chunks_exact_mut(self.outputs).zip(&sums.0).enumerate() {
+            let output = &mut output[column..][..width];
+            match &self.scales {
+                Some(scales) => scales.restore(bytemuck::cast_slice(sums), row_scales[row], column, onto, output),
+                None => onto.write(sums.iter().map(|&bits| f32::from_bits(bits)), column, output),
+            }
+        }
+    }
+}
+
+/// Rounds rows of `x` to rows of `step` words.
+#[target_feature(enable = "avx512f,avx512bf16")]
+fn rows_to_words(x: Left, rows: Range<usize>, words: &mut [u32], step: usize) {
+    let mut scratch = Buffer::stale(x.view.cols);
+    for (row, words) in rows.zip(words.chunks_mut(step)) {
+        bf16::pair_along(x.row(row, &mut scratch), words);
+    }
+}
+
+/// Rounds rows of a transposed view, which are columns in memory, to panels.
+#[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
+fn columns_to_panels(view: View, rows: Range<usize>, depth: usize, panels: &mut [u32]) {
+    let stored = view.t();
+    let part = |row: usize| if row < stored.rows { &stored.row(row)[rows.clone()] } else { &[][..] };
+    for word in 0..depth {
+        [8, 9].into_iter().for_each(|ahead| part(2 * word + ahead).chunks(16).for_each(prefetch));
+        bf16::pair_across(part(2 * word), part(2 * word + 1), &mut panels[word * SIDE..], SIDE * depth);
+    }
+}

@@ -1,0 +1,1 @@
+//! Classifiers, training recipes and evaluation for argmine.

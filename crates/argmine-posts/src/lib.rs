@@ -1,0 +1,1 @@
+//! Social posts for argmine: readers, normalising, hashtags and copies.

@@ -1,0 +1,1 @@
+//! Mine the claims and reasons of a debate from social posts.
