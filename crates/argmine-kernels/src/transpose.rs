@@ -1,7 +1,13 @@
 //! Transposing 32-bit words.
 
 /// Transposes `[rows, cols]` words. Rows of `from` lie `from_step` apart, and those of `to`, `to_step`.
-pub(crate) fn transpose(from: &[u32], from_step: usize, [rows, cols]: [usize; 2], to: &mut [u32], to_step: usize) {
+pub(crate) fn transpose(
+    from: &[u32],
+    from_step: usize,
+    [rows, cols]: [usize; 2],
+    to: &mut [u32],
+    to_step: usize,
+) {
     assert!((rows - 1) * from_step + cols <= from.len() && (cols - 1) * to_step + rows <= to.len());
     #[cfg(target_arch = "x86_64")]
     if crate::Isa::best().level() >= crate::isa::Level::Avx512 {

@@ -28,18 +28,24 @@ fn transposed(matrix: &Matrix) -> Matrix {
 }
 
 fn largest_gap(got: &[f32], expected: impl IntoIterator<Item = f64>) -> f64 {
-    got.iter().zip(expected).map(|(&got, expected)| (f64::from(got) - expected).abs()).max_by(f64::total_cmp).unwrap()
+    got.iter()
+        .zip(expected)
+        .map(|(&got, expected)| (f64::from(got) - expected).abs())
+        .max_by(f64::total_cmp)
+        .unwrap()
 }
 
 fn check_products(rows: usize, outputs: usize, inputs: usize, seed: u64) {
-    let (x, w, bias) = (noise(rows, inputs, seed), noise(outputs, inputs, seed + 1), noise(1, outputs, seed + 2));
+    let (x, w, bias) =
+        (noise(rows, inputs, seed), noise(outputs, inputs, seed + 1), noise(1, outputs, seed + 2));
     let (plain, activated) = (naive(&x, &w), naive(&Activation::Gelu.forward(&x), &w));
     for isa in Isa::all() {
         for (precision, error) in [(Precision::F32, 1e-5), (Precision::Bf16, 6e-3), (Precision::Int8, 3e-2)] {
             let tolerance = error * (inputs as f64).sqrt();
             let packed = Packed::with_isa(w.view(), precision, isa);
             let got = packed.multiply(&x, Some(Activation::Gelu), Some(&bias));
-            let expected = activated.iter().zip(bias.iter().cycle()).map(|(sum, &bias)| sum + f64::from(bias));
+            let expected =
+                activated.iter().zip(bias.iter().cycle()).map(|(sum, &bias)| sum + f64::from(bias));
             assert!(largest_gap(&got, expected) < tolerance, "{isa:?} {precision:?}");
 
             let mut got = packed.multiply(&x, None, None);
@@ -49,7 +55,10 @@ fn check_products(rows: usize, outputs: usize, inputs: usize, seed: u64) {
                 let packed = Packed::with_isa(transposed(&w).view().t(), precision, isa);
                 packed.multiply_into(transposed(&x).view().t(), Onto::Output, &mut got);
             }
-            assert!(largest_gap(&got, plain.iter().map(|sum| 2.0 * sum)) < 2.0 * tolerance, "{isa:?} {precision:?}");
+            assert!(
+                largest_gap(&got, plain.iter().map(|sum| 2.0 * sum)) < 2.0 * tolerance,
+                "{isa:?} {precision:?}"
+            );
         }
     }
 }
@@ -73,7 +82,9 @@ fn int8_survives_an_outlier_column() {
 fn gelu_and_its_slope_are_within_the_stated_error() {
     let inputs: Vec<f32> = (-1200..1200).map(|step| step as f32 / 100.0).collect();
     let density = |x: f64| (-x * x / 2.0).exp() / std::f64::consts::TAU.sqrt();
-    let below = |x: f64| 0.5 + (0..4000).map(|step| density(x * (f64::from(step) + 0.5) / 4000.0)).sum::<f64>() * x / 4000.0;
+    let below = |x: f64| {
+        0.5 + (0..4000).map(|step| density(x * (f64::from(step) + 0.5) / 4000.0)).sum::<f64>() * x / 4000.0
+    };
     let (mut values, mut slopes) = (inputs.clone(), vec![1.0; inputs.len()]);
     Activation::Gelu.backward(&mut values, &mut slopes);
     let inputs = inputs.iter().map(|&x| f64::from(x));
@@ -90,7 +101,8 @@ fn dropout_drops_its_rate_independently() {
     };
     let (first, second) = (mask(0), mask(1));
     assert_eq!(first, mask(0));
-    let both_dropped = |a: &[f32], b: &[f32]| a.iter().zip(b).filter(|(a, b)| **a + **b == 0.0).count() as f64 / 2e5;
+    let both_dropped =
+        |a: &[f32], b: &[f32]| a.iter().zip(b).filter(|(a, b)| **a + **b == 0.0).count() as f64 / 2e5;
     assert!((both_dropped(&first, &first) - 0.1).abs() < 0.003);
     assert!((both_dropped(&first, &second) - 0.01).abs() < 0.001);
     assert!((both_dropped(&first, &first[1..]) - 0.01).abs() < 0.001);

@@ -16,7 +16,14 @@ use crate::lanes::{LANES, ROUNDER, max_abs};
 pub(super) const OFFSET: u8 = 128;
 
 /// Quantises `rows` to `-limit..=limit` plus `offset`, writing them `step` bytes apart. Returns their scales.
-pub(super) fn quantise(x: Left, rows: Range<usize>, limit: f32, offset: u8, to: &mut [u8], step: usize) -> Vec<f32> {
+pub(super) fn quantise(
+    x: Left,
+    rows: Range<usize>,
+    limit: f32,
+    offset: u8,
+    to: &mut [u8],
+    step: usize,
+) -> Vec<f32> {
     let cols = x.view.cols;
     let (mut activated, mut rotated) = (Buffer::stale(cols), Buffer::stale(cols));
     let scales = rows.zip(to.chunks_mut(step)).map(|(row, to)| {
@@ -77,7 +84,8 @@ pub(super) struct Scales {
 impl Scales {
     /// For quantised weights whose rows are `step` bytes long, any padding being zero.
     pub fn new(scales: Vec<f32>, weights: &[u8], step: usize) -> Self {
-        let excess = |row: &[u8]| i32::from(OFFSET) * row.iter().map(|&byte| i32::from(byte as i8)).sum::<i32>();
+        let excess =
+            |row: &[u8]| i32::from(OFFSET) * row.iter().map(|&byte| i32::from(byte as i8)).sum::<i32>();
         Self { scales, excess: weights.chunks(step).map(excess).collect() }
     }
 
@@ -86,7 +94,11 @@ impl Scales {
     pub fn restore(&self, sums: &[i32], scale: f32, column: usize, onto: Onto, output: &mut [f32]) {
         let columns = column..column + output.len();
         let terms = sums.iter().zip(&self.excess[columns.clone()]).zip(&self.scales[columns]);
-        onto.write(terms.map(|((sum, excess), weight)| (sum - excess) as f32 * (scale * weight)), column, output);
+        onto.write(
+            terms.map(|((sum, excess), weight)| (sum - excess) as f32 * (scale * weight)),
+            column,
+            output,
+        );
     }
 }
 
@@ -99,7 +111,9 @@ impl Onto<'_> {
         match self {
             Onto::Zero => pairs.for_each(|(output, value)| *output = value),
             Onto::Output => pairs.for_each(|(output, value)| *output += value),
-            Onto::Bias(bias) => pairs.zip(&bias[columns]).for_each(|((output, value), bias)| *output = value + bias),
+            Onto::Bias(bias) => {
+                pairs.zip(&bias[columns]).for_each(|((output, value), bias)| *output = value + bias)
+            }
         }
     }
 }

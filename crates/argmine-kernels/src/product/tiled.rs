@@ -140,11 +140,21 @@ impl Panels {
     }
 
     #[inline(always)]
-    fn write(&self, sums: &Sums, row_scales: &[f32], column: usize, width: usize, onto: Onto, output: &mut [f32]) {
+    fn write(
+        &self,
+        sums: &Sums,
+        row_scales: &[f32],
+        column: usize,
+        width: usize,
+        onto: Onto,
+        output: &mut [f32],
+    ) {
         for (row, (output, sums)) in output.chunks_exact_mut(self.outputs).zip(&sums.0).enumerate() {
             let output = &mut output[column..][..width];
             match &self.scales {
-                Some(scales) => scales.restore(bytemuck::cast_slice(sums), row_scales[row], column, onto, output),
+                Some(scales) => {
+                    scales.restore(bytemuck::cast_slice(sums), row_scales[row], column, onto, output)
+                }
                 None => onto.write(sums.iter().map(|&bits| f32::from_bits(bits)), column, output),
             }
         }

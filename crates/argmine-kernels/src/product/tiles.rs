@@ -79,7 +79,8 @@ unsafe fn avx512(tile: Tile, sums: &mut Sums, multiply_add: impl Fn(__m512i, __m
                 let right = [right.read_unaligned(), right.add(1).read_unaligned()];
                 for (row, totals) in totals.iter_mut().enumerate() {
                     let left = _mm512_set1_epi32(*left.add(row * tile.left_step + word) as i32);
-                    *totals = [multiply_add(totals[0], left, right[0]), multiply_add(totals[1], left, right[1])];
+                    *totals =
+                        [multiply_add(totals[0], left, right[0]), multiply_add(totals[1], left, right[1])];
                 }
             }
             *sums = std::mem::transmute::<[[__m512i; 2]; 8], [[u32; SIDE]; 8]>(totals);
@@ -134,7 +135,11 @@ impl Amx {
                         )
                     };
                 }
-                if INT8 { step!("tdpbusd") } else { step!("tdpbf16ps") }
+                if INT8 {
+                    step!("tdpbusd")
+                } else {
+                    step!("tdpbf16ps")
+                }
                 ahead.by_ref().take(lines_a_step).for_each(prefetch);
             }
             asm!(
