@@ -157,6 +157,13 @@ impl Config {
         if self.family == Family::Roberta { self.pad as usize + 1 } else { 0 }
     }
 
+    /// Whether the model's head labels each token, not the sequence.
+    pub fn is_for_tokens(&self) -> bool {
+        self.json
+            .get("architectures")
+            .is_some_and(|names| names.to_string().contains("ForTokenClassification"))
+    }
+
     /// The most tokens in a sequence, special ones included.
     pub fn max_tokens(&self) -> usize {
         self.positions.saturating_sub(self.first_position())

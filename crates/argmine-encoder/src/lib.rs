@@ -19,7 +19,7 @@ mod tensor;
 mod token_heads;
 mod tokenizer;
 
-pub use argmine_kernels::{Activation, Dropout, Isa, Matrix, Packed, Precision, View};
+pub use argmine_kernels::{Activation, Dropout, Isa, Matrix, Packed, Precision, View, start_threads};
 pub use batch::{Batch, map_batches};
 pub use config::{Config, Family};
 pub use encoder::{Encoder, Tape};

@@ -5,6 +5,7 @@ use std::time::Instant;
 use argmine_kernels::{Isa, Matrix, Packed, Precision};
 
 fn main() {
+    argmine_kernels::start_threads(None).expect("no work has started");
     let filled = |rows: usize, cols: usize| {
         Matrix::from_slice(&(0..rows * cols).map(|at| (at as f32).sin()).collect::<Vec<_>>(), cols)
     };

@@ -15,6 +15,7 @@ mod lanes;
 mod matrix;
 mod norm;
 mod product;
+mod threads;
 mod transpose;
 
 pub use activation::Activation;
@@ -25,3 +26,4 @@ pub use isa::Isa;
 pub use matrix::{Matrix, View};
 pub use norm::LayerNorm;
 pub use product::{Onto, Packed, Precision};
+pub use threads::start_threads;

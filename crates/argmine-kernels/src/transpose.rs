@@ -14,11 +14,55 @@ pub(crate) fn transpose(
         // SAFETY: the instructions are detected, and the shapes checked above.
         return unsafe { avx512(from, from_step, [rows, cols], to, to_step) };
     }
+    // Of the first `done[0]` rows, `done[1]` columns are transposed already.
+    let done = match crate::Isa::best().level() {
+        // SAFETY: as above.
+        #[cfg(target_arch = "x86_64")]
+        crate::isa::Level::Avx2 => unsafe { avx2(from, from_step, [rows, cols], to, to_step) },
+        _ => [0, 0],
+    };
     for row in 0..rows {
-        for (col, &word) in from[row * from_step..][..cols].iter().enumerate() {
-            to[col * to_step + row] = word;
+        for col in if row < done[0] { done[1] } else { 0 }..cols {
+            to[col * to_step + row] = from[row * from_step + col];
         }
     }
+}
+
+/// Transposes the whole blocks of eight by eight, and returns how many rows and columns those cover.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+unsafe fn avx2(
+    from: &[u32],
+    from_step: usize,
+    shape: [usize; 2],
+    to: &mut [u32],
+    to_step: usize,
+) -> [usize; 2] {
+    use std::arch::x86_64::*;
+    let [rows, cols] = shape.map(|size| size - size % 8);
+    for top in (0..rows).step_by(8) {
+        // Four columns at a time: the halves of a vector hold rows `i` and `i + 4`.
+        for left in (0..cols).step_by(4) {
+            // SAFETY: the block lies within the shapes that the caller checked.
+            unsafe {
+                let at = |row: usize| from.as_ptr().add((top + row) * from_step + left).cast();
+                let mut block = [0, 1, 2, 3].map(|row| _mm256_loadu2_m128i(at(row + 4), at(row)));
+                for _ in 0..2 {
+                    let [a, b, c, d] = block;
+                    block = [
+                        _mm256_unpacklo_epi32(a, c),
+                        _mm256_unpackhi_epi32(a, c),
+                        _mm256_unpacklo_epi32(b, d),
+                        _mm256_unpackhi_epi32(b, d),
+                    ];
+                }
+                for (col, vector) in block.into_iter().enumerate() {
+                    _mm256_storeu_si256(to.as_mut_ptr().add((left + col) * to_step + top).cast(), vector);
+                }
+            }
+        }
+    }
+    [rows, cols]
 }
 
 /// Sixteen by sixteen at a time: four rounds of interleaving rows `i` and `i + 8` make a transpose.

@@ -1,1 +1,17 @@
-//! Social posts for argmine: readers, normalising, hashtags and copies.
+//! Social posts: reading them from exports, normalising their text, and finding hashtags and copies.
+//!
+//! This crate knows no models.
+
+pub mod claim;
+pub mod copies;
+pub mod hashtags;
+pub mod language;
+mod normalise;
+mod post;
+mod read;
+mod spreadsheet;
+
+pub use normalise::{Aligned, Form, mask_people};
+pub use post::{Error, Place, Post, Result, cell_text, simple_name};
+pub use read::{DateOrder, Options, Posts, Totals};
+pub use spreadsheet::Spreadsheet;

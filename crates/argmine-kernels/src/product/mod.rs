@@ -1,8 +1,10 @@
 //! Matrix products `x * wᵀ` in f32, bf16 and int8, with `w` packed once.
 //!
-//! `rten-gemm` does f32 everywhere, and int8 on AVX2 and Arm. With AVX-512 or AMX, int8 and bf16 go
-//! through our own tiles, which scale and add the bias while a result is still in the nearest cache.
+//! On x86, products go through our own tiles, which scale and add the bias while a result is still in the
+//! nearest cache. `rten-gemm` does f32 on AVX-512, and everything on other CPUs.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod bf16;
 mod library;
@@ -60,11 +62,13 @@ impl Packed {
     pub fn with_isa(w: View, precision: Precision, isa: Isa) -> Self {
         let layout = match precision {
             #[cfg(target_arch = "x86_64")]
-            Precision::Int8 if isa.level() >= crate::isa::Level::Avx512 => {
+            Precision::Int8 if isa.level() >= crate::isa::Level::Avx2 => {
                 Layout::Tiled(tiled::Panels::int8(w, isa))
             }
             #[cfg(target_arch = "x86_64")]
             Precision::Bf16 if isa.has_bf16() => Layout::Tiled(tiled::Panels::bf16(w, isa)),
+            #[cfg(target_arch = "x86_64")]
+            _ if isa.level() == crate::isa::Level::Avx2 => Layout::Tiled(tiled::Panels::f32(w, isa)),
             Precision::Int8 => Layout::Int8(library::Integers::new(w)),
             Precision::F32 | Precision::Bf16 => Layout::F32(library::Floats::new(w)),
         };

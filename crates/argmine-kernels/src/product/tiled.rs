@@ -1,4 +1,4 @@
-//! Products in int8 and bf16 on AVX-512 and AMX: packing the operands, and the loops around a tile.
+//! Products on AVX2, AVX-512 and AMX: packing the operands, and the loops around a tile.
 //!
 //! Each task packs a band of rows, which then stays in its core's second-level cache while the panels
 //! of `w` stream past.
@@ -9,14 +9,15 @@ use rayon::prelude::*;
 
 use super::quantise::{OFFSET, Scales, quantise};
 use super::tiles::{self, Amx, SIDE, STEP, Sums, Tile, prefetch};
-use super::{Left, Onto, bf16};
+use super::{Left, Onto, avx2, bf16};
 use crate::buffer::Buffer;
 use crate::isa::{Isa, Level, vectorised};
 use crate::matrix::View;
 use crate::transpose::transpose;
 
-/// The most words in a band.
+/// The most words in a band. CPUs without AVX-512 have smaller second-level caches.
 const BAND_WORDS: usize = 200_000;
+const AVX2_BAND_WORDS: usize = 100_000;
 const BAND_ROWS: usize = 512;
 
 /// `w` as panels of 32 outputs, each `[depth, 32]` words.
@@ -26,23 +27,41 @@ pub(super) struct Panels {
     outputs: usize,
     /// Present for int8.
     scales: Option<Scales>,
-    /// Has VNNI for int8, and bf16 otherwise.
+    /// Without scales, the words are f32 on AVX2, and otherwise bf16, which it has.
     isa: Isa,
 }
 
 impl Panels {
     pub fn int8(w: View, isa: Isa) -> Self {
-        assert!(isa.level() >= Level::Avx512);
+        assert!(isa.level() >= Level::Avx2);
+        let limit = if isa.level() == Level::Avx2 { 63.0 } else { 127.0 };
         let depth = w.cols.div_ceil(4).next_multiple_of(STEP);
         let mut rows = Buffer::<u32>::zeros(w.rows.next_multiple_of(SIDE) * depth);
         let bytes = bytemuck::cast_slice_mut(&mut rows);
-        let scales = quantise(Left::plain(w), 0..w.rows, 127.0, 0, bytes, 4 * depth);
+        let scales = quantise(Left::plain(w), 0..w.rows, limit, 0, bytes, 4 * depth);
         let scales = Some(Scales::new(scales, bytes, 4 * depth));
         let mut words = Buffer::stale(rows.len());
         for (panel, rows) in words.chunks_mut(SIDE * depth).zip(rows.chunks(SIDE * depth)) {
             transpose(rows, depth, [SIDE, depth], panel, SIDE);
         }
         Self { words, depth, outputs: w.rows, scales, isa }
+    }
+
+    pub fn f32(w: View, isa: Isa) -> Self {
+        assert!(isa.level() == Level::Avx2);
+        let (depth, values) = (w.cols.next_multiple_of(STEP), bytemuck::cast_slice::<f32, u32>(w.data));
+        let mut words = Buffer::stale(w.rows.next_multiple_of(SIDE) * depth);
+        words.par_chunks_mut(SIDE * depth).enumerate().for_each(|(index, panel)| {
+            let (top, count) = (index * SIDE, SIDE.min(w.rows - index * SIDE));
+            panel[if count < SIDE { 0 } else { SIDE * w.cols }..].fill(0);
+            if w.transposed {
+                let rows = panel.chunks_mut(SIDE).zip(values.chunks(w.rows));
+                rows.for_each(|(to, from)| to[..count].copy_from_slice(&from[top..top + count]));
+            } else {
+                transpose(&values[top * w.cols..], w.cols, [count, w.cols], panel, SIDE);
+            }
+        });
+        Self { words, depth, outputs: w.rows, scales: None, isa }
     }
 
     pub fn bf16(w: View, isa: Isa) -> Self {
@@ -71,7 +90,8 @@ impl Panels {
 
     pub fn multiply(&self, x: Left, onto: Onto, output: &mut [f32]) {
         let rows = x.view.rows;
-        let most = (BAND_WORDS / self.depth).clamp(SIDE, BAND_ROWS);
+        let words = if self.isa.level() == Level::Avx2 { AVX2_BAND_WORDS } else { BAND_WORDS };
+        let most = (words / self.depth).clamp(SIDE, BAND_ROWS);
         let bands = rows.div_ceil(most).next_multiple_of(rayon::current_num_threads());
         let band = rows.div_ceil(bands).next_multiple_of(SIDE);
         output.par_chunks_mut(band * self.outputs).enumerate().for_each(|(index, output)| {
@@ -87,9 +107,11 @@ impl Panels {
         let mut scales = Vec::new();
         if self.scales.is_some() {
             scales = quantise(x, rows, 127.0, OFFSET, bytemuck::cast_slice_mut(&mut words), 4 * step);
+        } else if self.isa.level() == Level::Avx2 {
+            copy_rows(x, rows, &mut words, step);
         } else if x.view.transposed {
             let mut panels = Buffer::stale(padded * self.depth);
-            // SAFETY: without scales, `isa` has bf16.
+            // SAFETY: without scales and above AVX2, `isa` has bf16.
             unsafe { columns_to_panels(x.view, rows, self.depth, &mut panels) };
             for (panel, words) in panels.chunks(SIDE * self.depth).zip(words.chunks_mut(SIDE * step)) {
                 transpose(panel, SIDE, [self.depth, SIDE], words, step);
@@ -124,6 +146,10 @@ impl Panels {
                     (Some(amx), Some(_)) => amx.run::<true>(tile, &mut sums),
                     (Some(amx), None) => amx.run::<false>(tile, &mut sums),
                     // SAFETY: the constructors checked for these instructions.
+                    (None, Some(_)) if self.isa.level() == Level::Avx2 => unsafe {
+                        avx2::int8(tile, &mut sums)
+                    },
+                    (None, None) if self.isa.level() == Level::Avx2 => unsafe { avx2::f32(tile, &mut sums) },
                     (None, Some(_)) => unsafe { tiles::avx512_int8(tile, &mut sums) },
                     (None, None) => unsafe { tiles::avx512_bf16(tile, &mut sums) },
                 }
@@ -157,6 +183,23 @@ impl Panels {
                 }
                 None => onto.write(sums.iter().map(|&bits| f32::from_bits(bits)), column, output),
             }
+        }
+    }
+}
+
+/// Copies rows of `x` to rows of `step` words, and fills those out with zeros.
+fn copy_rows(x: Left, rows: Range<usize>, words: &mut [u32], step: usize) {
+    let cols = x.view.cols;
+    words.chunks_mut(step).for_each(|row| row[cols..].fill(0));
+    words[rows.len() * step..].fill(0);
+    if x.view.transposed {
+        let from = bytemuck::cast_slice(&x.view.data[rows.start..]);
+        return transpose(from, x.view.rows, [cols, rows.len()], words, step);
+    }
+    for (row, to) in rows.zip(bytemuck::cast_slice_mut::<u32, f32>(words).chunks_mut(step)) {
+        match x.activation {
+            Some(activation) => activation.map(x.view.row(row), &mut to[..cols]),
+            None => to[..cols].copy_from_slice(x.view.row(row)),
         }
     }
 }

@@ -28,7 +28,7 @@ pub(super) struct Tile<'a> {
 
 impl Tile<'_> {
     /// The depth, once the operands are known to hold it.
-    fn depth(&self) -> usize {
+    pub fn depth(&self) -> usize {
         let depth = self.panel.len() / SIDE;
         assert!(depth.is_multiple_of(STEP) && (SIDE - 1) * self.left_step + depth <= self.left.len());
         depth

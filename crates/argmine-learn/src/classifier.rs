@@ -1,0 +1,159 @@
+//! The one type behind every model that labels posts.
+
+use std::path::Path;
+
+use argmine_encoder::files::{read_json, write_json};
+use argmine_posts::{Form, claim};
+
+use crate::baseline::Baseline;
+use crate::calibrate::{best, softmax};
+use crate::neural::{Network, Opened};
+use crate::{Description, Error, Result, Runtime, Stance, digest};
+
+const BASELINE: &str = "baseline.json";
+
+/// A post, and the claim to judge it by if the model takes one.
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    /// The post's text.
+    pub text: &'a str,
+    /// The claim.
+    pub claim: Option<&'a str>,
+}
+
+impl<'a> From<&'a str> for Query<'a> {
+    fn from(text: &'a str) -> Self {
+        Self { text, claim: None }
+    }
+}
+
+/// A classifier's answer for one post.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    /// The probability of each label.
+    pub scores: Vec<f32>,
+    /// Whether the post was cut to the model's limit.
+    pub cut: bool,
+}
+
+impl Prediction {
+    /// The position of the likeliest label.
+    pub fn label(&self) -> usize {
+        best(&self.scores)
+    }
+}
+
+pub(crate) enum Model {
+    Network(Box<Network>),
+    Baseline(Baseline),
+}
+
+/// A trained model that labels posts.
+pub struct Classifier {
+    /// What it is.
+    pub description: Description,
+    /// The same for two classifiers only if they give the same answers.
+    pub fingerprint: String,
+    pub(crate) model: Model,
+}
+
+impl Classifier {
+    /// Every file that [`save`](Self::save) writes, but for a tokenizer's.
+    pub const FILES: [&str; 6] =
+        ["argmine.json", "README.md", "config.json", "model.safetensors", "adapter.safetensors", BASELINE];
+
+    /// Loads a built-in model, a folder, or a sequence classifier from the hub.
+    pub fn load(model: &str, runtime: &Runtime) -> Result<Self> {
+        let folder = Path::new(model);
+        if folder.join(BASELINE).is_file() {
+            let mut description = Opened::description_in(folder)?;
+            let baseline: Baseline = read_json(&folder.join(BASELINE))?;
+            if !baseline.is_sound(description.labels.len()) {
+                return Err(Error::file(
+                    &folder.join(BASELINE),
+                    "is damaged, or does not match argmine.json",
+                ));
+            }
+            if !runtime.normalise {
+                description.normalising = Form::Raw;
+            }
+            return Ok(Self {
+                fingerprint: digest(&(&description, &baseline)),
+                description,
+                model: Model::Baseline(baseline),
+            });
+        }
+        let opened = Opened::new(model, runtime.inference(), runtime)?;
+        let (description, fingerprint) =
+            (opened.embedder.description.clone(), opened.embedder.fingerprint.clone());
+        Ok(Self { description, fingerprint, model: Model::Network(Box::new(Network::read(opened, model)?)) })
+    }
+
+    /// Writes the model to `folder`.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        match &self.model {
+            Model::Network(network) => network.save(folder, self.labels())?,
+            Model::Baseline(baseline) => write_json(&folder.join(BASELINE), baseline)?,
+        }
+        self.description.save(folder)
+    }
+
+    /// The labels, in the order of the scores.
+    pub fn labels(&self) -> &[String] {
+        &self.description.labels
+    }
+
+    /// Fails if the model needs a claim and will get none, or the other way round.
+    pub fn check_claim(&self, given: bool) -> Result<()> {
+        match (self.description.takes_claim, given) {
+            (Some(true), false) => Err(Error::Invalid(
+                "this model judges a post by a claim; give --claim or --claim-column".into(),
+            )),
+            (Some(false), true) => {
+                Err(Error::Invalid("this model reads posts alone, so it cannot judge them by a claim".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The probabilities for each query, on all cores. A negated claim gives its affirmation's, mirrored.
+    pub fn predict(&self, queries: &[Query]) -> Vec<Prediction> {
+        let independent = matches!(&self.model, Model::Network(network) if network.embedder.encoder.config.independent_labels);
+        let probabilities = |logits: Vec<f32>| match independent {
+            true => logits.into_iter().map(|logit| 1.0 / (1.0 + (-logit).exp())).collect(),
+            false => softmax(&logits),
+        };
+        self.logits(queries)
+            .into_iter()
+            .map(|(logits, cut)| Prediction { scores: probabilities(logits), cut })
+            .collect()
+    }
+
+    pub(crate) fn logits(&self, queries: &[Query]) -> Vec<(Vec<f32>, bool)> {
+        let sides = self.description.mirrored_sides();
+        let affirmed: Vec<_> =
+            queries.iter().map(|query| sides.and(query.claim).map(claim::affirm)).collect();
+        let asked = queries.iter().zip(&affirmed).map(|(query, affirmed)| match affirmed {
+            Some((claim, _)) => Query { claim: Some(claim), ..*query },
+            None => *query,
+        });
+        let asked: Vec<_> = asked.collect();
+        let mut answers = match &self.model {
+            Model::Network(network) => network.logits(&asked),
+            Model::Baseline(baseline) => baseline.logits(&asked, self.description.normalising),
+        };
+        for ((logits, _), affirmed) in answers.iter_mut().zip(affirmed) {
+            if let (Some([one, other]), Some((_, true))) = (sides, affirmed) {
+                logits.swap(one, other);
+            }
+        }
+        answers
+    }
+}
+
+impl Description {
+    /// The labels that a negated claim swaps. A model that reads raw text reads claims raw too.
+    pub(crate) fn mirrored_sides(&self) -> Option<[usize; 2]> {
+        Stance::sides(&self.labels).filter(|_| self.normalising != Form::Raw)
+    }
+}

@@ -1,0 +1,12 @@
+//! Scoring models, files of predictions, and recipes side by side on the same folds.
+
+mod bootstrap;
+mod metrics;
+mod predictions;
+mod scores;
+mod study;
+
+pub use metrics::{Calibration, Confusion, adjusted_rand};
+pub use predictions::PredictionColumns;
+pub use scores::{Estimate, Evaluation, Scores};
+pub use study::{Answer, Entry, Protocol, Study};

@@ -1,0 +1,186 @@
+//! Gathering the answers of models and recipes on the same posts.
+
+use std::path::Path;
+
+use argmine_encoder::files::{read_json, write_json};
+use serde::{Deserialize, Serialize};
+
+use crate::split::{self, Fold};
+use crate::{Classifier, Dataset, Error, Progress, Recipe, Result, Runtime, digest, labels};
+
+/// Which posts are tested on.
+pub enum Protocol {
+    /// All. For models that are already trained.
+    All,
+    /// These, after training on the others.
+    Test(Dataset),
+    /// Each of this many stratified folds in turn.
+    Folds(usize),
+    /// Each topic in turn.
+    LeaveOneOut,
+}
+
+/// What was predicted for one post.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    /// The label.
+    pub label: usize,
+    /// Each label's probability, if known.
+    pub scores: Option<Vec<f32>>,
+}
+
+/// One row of the results: a model, a recipe or a file of predictions.
+pub struct Entry {
+    /// What the tables call it.
+    pub name: String,
+    /// For each seed, an answer for each tested post, fold after fold.
+    pub runs: Vec<(u64, Vec<Answer>)>,
+}
+
+/// Labelled posts, their folds, and what has been predicted for them.
+pub struct Study {
+    pub(super) data: Dataset,
+    pub(super) folds: Vec<Fold>,
+    pub(super) families: Vec<usize>,
+    pub(super) protocol: String,
+    pub(super) entries: Vec<Entry>,
+}
+
+impl Study {
+    /// Divides the posts. The folds are the same for every entry and every seed.
+    pub fn new(mut data: Dataset, protocol: Protocol) -> Result<Self> {
+        let posts = data.examples.len();
+        if let Protocol::Test(test) = &protocol {
+            if test.has_claims() != data.has_claims() {
+                return Err(Error::Invalid(
+                    "of the training and the test posts, only one set has claims".into(),
+                ));
+            }
+            data.examples.extend(test.clone().relabelled(&data.labels, "the training posts")?.examples);
+        }
+        let families = split::families(&data);
+        let from =
+            |first| vec![split::testing_on("test".into(), (first..families.len()).collect(), &families)];
+        let (folds, protocol) = match protocol {
+            Protocol::All => (from(0), "all the posts".into()),
+            Protocol::Test(_) => {
+                let folds = from(posts);
+                let overlap = posts - folds[0].train.len();
+                (
+                    folds,
+                    format!(
+                        "a fixed test set; training posts left out as near-copies of its posts: {overlap}"
+                    ),
+                )
+            }
+            Protocol::Folds(count) if (2..=posts).contains(&count) => {
+                (split::stratified(&data, count, 0), format!("{count} stratified folds"))
+            }
+            Protocol::Folds(count) => {
+                return Err(Error::Invalid(format!("{count} folds cannot be made of {posts} posts")));
+            }
+            Protocol::LeaveOneOut => (split::leave_one_out(&data)?, "each group left out in turn".into()),
+        };
+        if folds.iter().any(|fold| fold.test.is_empty()) {
+            return Err(Error::Invalid("there are more folds than posts that are not near-copies".into()));
+        }
+        Ok(Self { data, folds, families, protocol, entries: Vec::new() })
+    }
+
+    /// How the posts are divided, in words.
+    pub fn protocol(&self) -> &str {
+        &self.protocol
+    }
+
+    /// The tested posts, fold after fold.
+    pub(super) fn tested(&self) -> Vec<usize> {
+        self.folds.iter().flat_map(|fold| &fold.test).copied().collect()
+    }
+
+    /// Adds a trained model.
+    pub fn add_model(&mut self, name: &str, model: &Classifier, runtime: &Runtime) -> Result<()> {
+        let mut tested = self.data.select(&self.tested());
+        if model.description.takes_claim == Some(false) {
+            tested.examples.iter_mut().for_each(|example| example.claim = None);
+        }
+        model.check_claim(tested.has_claims())?;
+        tested.clone().relabelled(model.labels(), &format!("`{name}`"))?;
+        let own = |label: &String| labels::position(model.labels(), label);
+        let mut positions: Vec<_> = self.data.labels.iter().map(own).collect();
+        // A label that the model may give and no post has becomes a column of the confusion.
+        for (position, label) in model.labels().iter().enumerate() {
+            if !positions.contains(&Some(position)) {
+                positions.push(Some(position));
+                self.data.labels.push(label.clone());
+            }
+        }
+        let (mut answers, mut progress) =
+            (Vec::new(), Progress::new(name, 0, tested.examples.len(), runtime));
+        for queries in tested.queries().chunks(256) {
+            answers.extend(model.predict(queries).into_iter().map(|prediction| {
+                Answer::from(
+                    positions
+                        .iter()
+                        .map(|position| position.map_or(0.0, |at| prediction.scores[at]))
+                        .collect::<Vec<_>>(),
+                )
+            }));
+            progress.advance(queries.len(), String::new());
+        }
+        self.entries.push(Entry { name: name.into(), runs: vec![(0, answers)] });
+        Ok(())
+    }
+
+    /// Trains and tests a recipe on every fold, with `seeds` seeds from its own on. Each finished fold is
+    /// kept in `work`, and is not run again.
+    pub fn add_recipe(
+        &mut self,
+        name: &str,
+        recipe: &Recipe,
+        seeds: u64,
+        work: &Path,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let base = recipe
+            .base
+            .as_ref()
+            .and_then(|base| Path::new(base).join("model.safetensors").metadata().ok()?.modified().ok());
+        let settings =
+            (env!("CARGO_PKG_VERSION"), base, format!("{:?}", runtime.precision), runtime.normalise);
+        let mut runs = Vec::new();
+        for seed in (0..seeds).map(|offset| recipe.seed.wrapping_add(offset)) {
+            let (recipe, mut answers) = (Recipe { seed, ..recipe.clone() }, Vec::new());
+            for fold in &self.folds {
+                let (train, test) = (self.data.select(&fold.train), self.data.select(&fold.test));
+                let folder = work.join(&digest(&(&settings, &recipe, &train, &test))[..16]);
+                let finished = folder.with_extension("json");
+                let again = if finished.exists() { ", finished earlier" } else { "" };
+                Progress::new(name, 0, 0, runtime).say(&format!("{name}, seed {seed}, {}{again}", fold.name));
+                if !finished.exists() {
+                    let predictions = recipe.fit(&train, None, &folder, runtime)?.predict(&test.queries());
+                    write_json(
+                        &finished,
+                        &predictions.into_iter().map(|prediction| prediction.scores).collect::<Vec<_>>(),
+                    )?;
+                    std::fs::remove_dir_all(&folder).ok();
+                }
+                let scores: Vec<Vec<f32>> = read_json(&finished)?;
+                if scores.len() != fold.test.len()
+                    || scores.iter().any(|scores| scores.len() != train.labels.len())
+                {
+                    return Err(Error::file(&finished, "is damaged; delete it to run its fold again"));
+                }
+                answers.extend(scores.into_iter().map(Answer::from));
+            }
+            runs.push((seed, answers));
+        }
+        self.entries.push(Entry { name: name.into(), runs });
+        Ok(())
+    }
+}
+
+impl From<Vec<f32>> for Answer {
+    fn from(scores: Vec<f32>) -> Self {
+        Self { label: crate::calibrate::best(&scores), scores: Some(scores) }
+    }
+}

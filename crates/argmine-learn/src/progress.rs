@@ -1,0 +1,59 @@
+//! Progress on standard error: a bar on a terminal, and a line now and then in a log.
+
+use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+
+use crate::Runtime;
+
+const BETWEEN_LINES: Duration = Duration::from_secs(20);
+
+/// The progress of one task.
+pub struct Progress {
+    bar: ProgressBar,
+    /// When a line was last logged, if lines are.
+    logged: Option<Instant>,
+}
+
+impl Progress {
+    /// Starts a task of `total` steps, `done` of which an earlier run has made.
+    pub fn new(task: &str, done: usize, total: usize, runtime: &Runtime) -> Self {
+        let terminal = std::io::stderr().is_terminal();
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos} of {len}{msg}, {eta} left");
+        let bar = if runtime.progress && terminal { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        let bar = bar
+            .with_style(style.expect("the template is valid"))
+            .with_prefix(task.to_owned())
+            .with_position(done as u64);
+        bar.set_length(total as u64);
+        bar.reset_eta();
+        Self { bar, logged: (runtime.progress && !terminal).then(Instant::now) }
+    }
+
+    /// Counts more steps. `detail`, unless empty, starts with a comma.
+    pub fn advance(&mut self, steps: usize, detail: String) {
+        let bar = &self.bar;
+        bar.inc(steps as u64);
+        if self.logged.is_some_and(|logged| logged.elapsed() > BETWEEN_LINES) {
+            self.logged = Some(Instant::now());
+            let (task, done, total) = (bar.prefix(), bar.position(), bar.length().unwrap_or(0));
+            self.say(&format!("{task}: {done} of {total}{detail}, {} left", HumanDuration(bar.eta())));
+        }
+        self.bar.set_message(detail);
+    }
+
+    /// Shows a line that stays.
+    pub fn say(&self, line: &str) {
+        match self.logged {
+            Some(_) => drop(writeln!(std::io::stderr(), "{line}")),
+            None => self.bar.println(line),
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

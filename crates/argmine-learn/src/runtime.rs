@@ -1,0 +1,62 @@
+//! The settings that hold wherever a model runs.
+
+use std::path::Path;
+use std::time::Duration;
+
+use argmine_encoder::{Precision, hub};
+
+/// A model that ships inside the program: a small adapter over an encoder from the hub.
+#[derive(Debug)]
+pub struct BuiltIn {
+    /// Its name, such as `stance`.
+    pub name: &'static str,
+    /// Its `argmine.json`.
+    pub description: &'static str,
+    /// Its `adapter.safetensors`.
+    pub adapter: &'static [u8],
+}
+
+/// How models are found and run.
+#[derive(Clone, Debug)]
+pub struct Runtime {
+    /// The number format. By default int8 to predict, and to train bf16 where the CPU has it.
+    pub precision: Option<Precision>,
+    /// Whether texts are normalised to the form that the model expects.
+    pub normalise: bool,
+    /// Whether progress is shown on standard error.
+    pub progress: bool,
+    /// The least time between two checkpoints of a training run.
+    pub checkpoint_interval: Duration,
+    /// The models that need no folder.
+    pub built_in: &'static [BuiltIn],
+}
+
+impl Default for Runtime {
+    fn default() -> Self {
+        Self {
+            precision: None,
+            normalise: true,
+            progress: false,
+            checkpoint_interval: Duration::from_secs(15),
+            built_in: &[],
+        }
+    }
+}
+
+impl Runtime {
+    pub(crate) fn inference(&self) -> Precision {
+        self.precision.unwrap_or(Precision::Int8)
+    }
+
+    pub(crate) fn training(&self) -> Precision {
+        self.precision.filter(|&precision| precision != Precision::Int8).unwrap_or(Precision::Bf16)
+    }
+
+    /// `built-in:stance` always means the built-in model; `stance` does unless a model folder has that name.
+    pub(crate) fn find_built_in(&self, model: &str) -> Option<&'static BuiltIn> {
+        let is_folder =
+            ["config.json", hub::DESCRIPTION].iter().any(|file| Path::new(model).join(file).is_file());
+        let name = model.strip_prefix("built-in:").or((!is_folder).then_some(model))?;
+        self.built_in.iter().find(|built_in| built_in.name == name)
+    }
+}

@@ -1,0 +1,60 @@
+//! The forms in which models read a post. Each keeps its alignment to the original.
+
+mod aligned;
+mod bertweet;
+mod emoji;
+mod social;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+pub use self::aligned::Aligned;
+
+const LINK: &str = r"(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]'\x22’”]";
+/// A handle on X, Mastodon (`@name@server.social`) or Bluesky (`@name.bsky.social`).
+const MENTION: &str = r"@\w+(?:@[\w-]+(?:\.[\w-]+)+|(?:[.-][a-z0-9]+)*\.(?:social|com|org|net|app|io|dev|info|me|eu|uk|fr|de|gov|edu|team|blue)\b)?";
+
+/// How a post's text is prepared for a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    /// As it was written.
+    Raw,
+    /// Entities decoded, mentions as `@USER`, links as `HTTPURL`, emoji by name, hashtags split into words.
+    #[default]
+    Social,
+    /// What BERTweet was trained on.
+    Bertweet,
+}
+
+impl Form {
+    /// Normalises `text`. In the social form, a mention of someone whom the `claim` names keeps the name.
+    pub fn apply(self, text: &str, claim: Option<&str>) -> Aligned {
+        let text = Aligned::new(text);
+        match self {
+            Self::Raw => text,
+            Self::Social => social::normalise(text, claim.unwrap_or_default()),
+            Self::Bertweet => bertweet::normalise(text),
+        }
+    }
+}
+
+/// The text with its links, handles and e-mail addresses hidden, for showing to others.
+pub fn mask_people(text: &str) -> String {
+    static PRIVATE: LazyLock<Regex> = LazyLock::new(|| {
+        let bare_link = r"\b[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)*\.(?:(?:com|org|net|gov|edu|social|co\.uk)\b(?:/\S*)?|[a-z]{2,6}/\S+)";
+        let email = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+";
+        Regex::new(&format!(
+            r"(?<user>{MENTION}|＠\w+|/?\bu/[\w-]+)|(?<email>{email})|{LINK}|HTTPURL|{bare_link}"
+        ))
+        .unwrap()
+    });
+    let mask = |found: &regex::Captures| match (found.name("user"), found.name("email")) {
+        (Some(_), _) => "@user",
+        (_, Some(_)) => "[e-mail]",
+        _ => "[link]",
+    };
+    PRIVATE.replace_all(&html_escape::decode_html_entities(text), mask).into_owned()
+}

@@ -1,0 +1,168 @@
+//! `argmine evaluate`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use argmine_learn::evaluate::{Estimate, PredictionColumns, Protocol, Scores, Study};
+use argmine_learn::{Classifier, Dataset, Output, Recipe, Runtime, audit};
+use argmine_posts::{Options, Post};
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::input::{Input, gather};
+use super::labelled::{Changes, Labelling};
+use super::records::{Formatting, Record, record};
+use super::runtime::Running;
+use super::say;
+
+/// Scores models, files of predictions, or recipes, on the same labelled posts
+///
+/// With no model, recipe or file, the input must have a column of predictions beside its labels.
+///
+/// Example: argmine evaluate labels.csv --recipe logistic --recipe fine-tune --leave-one-out topic -o scores
+#[derive(Args)]
+pub struct Evaluate {
+    #[command(flatten)]
+    input: Input,
+    /// A trained model to score; may be repeated
+    #[arg(long)]
+    model: Vec<String>,
+    #[arg(long, value_delimiter = ',', help = format!("A recipe to train and score; may be repeated. A TOML file, or one of {}", Recipe::NAMES))]
+    recipe: Vec<String>,
+    /// A file of predictions, joined to the input by id; may be repeated
+    #[arg(long, value_name = "FILE")]
+    predictions: Vec<PathBuf>,
+    /// The column of the predictions
+    #[arg(long, value_name = "COLUMN")]
+    prediction_column: Option<String>,
+    /// Names for labels that are the numbers from 0, such as `reason,statement,notification,none`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    labels: Vec<String>,
+    /// Train on the input and test on these posts
+    #[arg(long, value_name = "INPUT", group = "protocol")]
+    test: Vec<PathBuf>,
+    /// Test on each of this many stratified folds [default for recipes: 5]
+    #[arg(long, group = "protocol")]
+    folds: Option<usize>,
+    /// Test on each value of this column in turn, training on the others
+    #[arg(long, value_name = "COLUMN", group = "protocol", conflicts_with = "topic_column")]
+    leave_one_out: Option<String>,
+    /// Train each recipe with this many seeds
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=100))]
+    seeds: u64,
+    /// A folder for the scores, every prediction and a page of plots. Finished folds are kept there
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    formatting: Formatting,
+    #[command(flatten)]
+    labelling: Labelling,
+    #[command(flatten)]
+    changes: Changes,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+impl Evaluate {
+    pub fn run(mut self, runtime: &Runtime) -> Result<()> {
+        let recipes: Vec<_> =
+            self.recipe.iter().map(|name| self.changes.apply(name)).collect::<Result<_>>()?;
+        let output = self
+            .output
+            .as_ref()
+            .map(|folder| Output::claim(folder, "evaluate", &Study::FILES))
+            .transpose()?;
+        self.labelling.topic_column = self.leave_one_out.clone().or(self.labelling.topic_column);
+        let textless = self.model.is_empty() && recipes.is_empty();
+        let mut rows =
+            gather(&self.input.paths, &Options { textless, ..self.labelling.options(&self.input) })?.0;
+        for (index, row) in
+            rows.iter_mut().enumerate().filter(|(_, row)| textless && row.text.trim().is_empty())
+        {
+            row.text = format!("row {index}");
+        }
+        let data = Dataset::new(&rows, &self.labelling.columns())?;
+        audit(&data, None).into_iter().for_each(say);
+        let mut study = Study::new(data, self.protocol()?)?;
+        say(format!("Testing on {}.", study.protocol()));
+        self.add_predictions(&mut study, &rows, textless)?;
+        for name in &self.model {
+            study.add_model(name, &Classifier::load(name, runtime)?, runtime)?;
+        }
+        let scratch = tempfile::tempdir()?;
+        let work = output.as_ref().map_or(scratch.path().into(), Output::work);
+        for (name, recipe) in self.recipe.iter().zip(&recipes) {
+            study.add_recipe(name, recipe, self.seeds, &work, runtime)?;
+        }
+        study.name_labels(&self.labels)?;
+        let evaluation = study.evaluate();
+        if let (Some(mut output), Some(folder)) = (output, &self.output) {
+            study.write(&evaluation, &output.staging())?;
+            output.publish()?;
+            say(format!("The plots are in {}.", folder.join("report.html").display()));
+        }
+        let mut records = self.formatting.open()?;
+        let shown = if records.is_table() { summary } else { |scores: &Scores| record(scores) };
+        records.write(evaluation.results.iter().map(shown))?;
+        Ok(records.finish()?)
+    }
+
+    fn protocol(&self) -> Result<Protocol> {
+        Ok(match self.folds {
+            Some(count) => Protocol::Folds(count),
+            None if self.leave_one_out.is_some() => Protocol::LeaveOneOut,
+            None if !self.test.is_empty() => Protocol::Test(self.labelling.read(&self.test, &self.input)?),
+            None if self.recipe.is_empty() => Protocol::All,
+            None => Protocol::Folds(5),
+        })
+    }
+
+    fn add_predictions(&self, study: &mut Study, rows: &[Post], alone: bool) -> Result<()> {
+        let column = self.prediction_column.as_deref();
+        if self.predictions.is_empty() && (alone || column.is_some()) {
+            study.add_predictions("predictions", rows, PredictionColumns { column, apart: false })?;
+        }
+        for path in &self.predictions {
+            let rows =
+                gather(std::slice::from_ref(path), &Options { textless: true, ..Options::default() })?.0;
+            study.add_predictions(
+                &path.to_string_lossy(),
+                &rows,
+                PredictionColumns { column, apart: true },
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The scores that fit on a line, in points.
+fn summary(scores: &Scores) -> Record {
+    let points = |share: f64| format!("{:.2}", 100.0 * share);
+    let ranged = |score: Estimate| {
+        format!("{} ({:.1} to {:.1})", points(score.value), 100.0 * score.low, 100.0 * score.high)
+    };
+    let f1 = |label: &Value| {
+        format!(
+            "{} {:.1}",
+            label["label"].as_str().unwrap_or_default(),
+            100.0 * label["f1"].as_f64().unwrap_or_default()
+        )
+    };
+    let mut row = record(json!({
+        "name": scores.name,
+        "posts": scores.posts,
+        "macro-F1 (95%)": ranged(scores.macro_f1),
+        "weighted F1": points(scores.weighted_f1.value),
+        "accuracy": points(scores.accuracy.value),
+    }));
+    for (name, score) in [("inference", scores.inference), ("information", scores.information)] {
+        row.extend(score.map(|score| (name.into(), points(score.value).into())));
+    }
+    row.insert(
+        "calibration error".into(),
+        scores.calibration.as_ref().map(|calibration| points(calibration.error)).into(),
+    );
+    row.insert("p, against the best".into(), scores.p_value.into());
+    row.insert("F1 by label".into(), scores.labels.iter().map(f1).collect::<Vec<_>>().join(", ").into());
+    row
+}

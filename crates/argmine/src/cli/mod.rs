@@ -1,0 +1,38 @@
+//! The commands, a file each.
+
+mod evaluate;
+mod input;
+mod labelled;
+mod records;
+mod runtime;
+mod train;
+
+use std::io::Write;
+
+use clap::Parser;
+
+/// Mines the claims and reasons of a debate from social posts.
+///
+/// Start with: argmine mine posts.csv --claim "Cars should be banned from the city centre." -o out
+#[derive(Parser)]
+#[command(name = "argmine", version, max_term_width = 110)]
+pub enum Command {
+    Train(train::Train),
+    Evaluate(evaluate::Evaluate),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Train(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Evaluate(command) => command.running.run(|runtime| command.run(runtime)),
+        }
+    }
+}
+
+/// Tells the user something, on standard error. What it quotes from a file cannot steer the terminal.
+pub fn say(message: impl std::fmt::Display) {
+    let message =
+        message.to_string().replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
+    writeln!(std::io::stderr(), "{message}").ok();
+}

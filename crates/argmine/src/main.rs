@@ -1,0 +1,18 @@
+//! The `argmine` command.
+
+mod cli;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let Err(error) = cli::Command::parse().run() else { return ExitCode::SUCCESS };
+    // Whoever reads the output has had enough, as `head` does.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    cli::say(format!("argmine: {error:#}"));
+    ExitCode::FAILURE
+}
