@@ -84,9 +84,9 @@ def long_invented() -> Iterator[Example]:
         yield row["text"], *random.choice(sides)
 
 
-def model_labelled() -> Iterator[Example]:
+def model_labelled(folder: str = "labelled") -> Iterator[Example]:
     unseen = {row["Tweet"] for row in table(PUBLIC / "smm4h/train.tsv") if row["Claim"] == UNSEEN_CLAIM}
-    for row in own("labelled"):
+    for row in own(folder):
         text = texts(row["source"])[row["id"]]
         claims = [(row["claim"], "for"), (row["opposite"], "against")]
         if not row["claim"] or random.random() < 0.5:
@@ -108,7 +108,11 @@ def arguments() -> Iterator[Example]:
     folder = PUBLIC / "perspectrum"
     pool = {item["pId"]: item["text"] for item in json.loads((folder / "perspective_pool_v1.0.json").read_bytes())}
     groups = [
-        (pool[random.choice(group["pids"])], claim["text"], "for" if group["stance_label_3"] == "SUPPORT" else "against")
+        (
+            pool[random.choice(group["pids"])],
+            claim["text"],
+            "for" if group["stance_label_3"] == "SUPPORT" else "against",
+        )
         for claim in json.loads((folder / "perspectrum_with_answers_v1.0.json").read_bytes())
         for group in claim["perspectives"]
         if group["stance_label_3"] in ("SUPPORT", "UNDERMINE")
@@ -131,24 +135,37 @@ def off_topic() -> Iterator[Example]:
 
 
 def stance() -> None:
-    sources = [short_invented, long_invented, model_labelled, smm4h, arguments, off_topic]
-    rows: list[tuple[str, ...]] = [
-        (*example, source.__name__) for source in sources for example in source() if not UNSEEN_TOPICS.search(example[1])
-    ]
-    write("stance", "text claim label source", rows)
+    def mixture() -> list[tuple[str, ...]]:
+        sources = [short_invented, long_invented, model_labelled, smm4h, arguments, off_topic]
+        return [example for source in sources for example in source() if not UNSEEN_TOPICS.search(example[1])]
+
+    write("stance-first", "text claim label", mixture())
+    # The second pass draws other wordings, and adds real posts whose tone points away from their stance.
+    against_tone = [example for example in model_labelled("against-tone") if not UNSEEN_TOPICS.search(example[1])]
+    write("stance-second", "text claim label", [*random.sample(mixture(), 20_000), *against_tone])
     for split in ("train", "validation"):
         for topic, (wordings, _) in SMM4H_CLAIMS.items():
-            posts = {row["Tweet"]: row["Stance"] for row in table(PUBLIC / f"smm4h/{split}.tsv") if row["Claim"] == topic}
-            rows = [(text, wordings[0], SMM4H_STANCES[label]) for text, label in posts.items()]
+            posts = {
+                row["Tweet"]: row["Stance"] for row in table(PUBLIC / f"smm4h/{split}.tsv") if row["Claim"] == topic
+            }
+            rows: list[tuple[str, ...]] = [(text, wordings[0], SMM4H_STANCES[label]) for text, label in posts.items()]
             write(f"{topic.split()[0]}-{split}", "text claim label", rows)
     gauge = table(OWN / "polis-gauge.csv")
-    write("polis-test", "text claim label", [(texts(row["source"])[row["id"]], row["claim"], row["stance"]) for row in gauge])
+    write(
+        "polis-test",
+        "text claim label",
+        [(texts(row["source"])[row["id"]], row["claim"], row["stance"]) for row in gauge],
+    )
 
 
 def roles() -> None:
     real = table(PUBLIC / "roles/posts.csv")
     for split in ("train", "test"):
-        write(f"roles-{split}", "text label topic", [(r["text"], r["label"], r["source"]) for r in real if r["split"] == split])
+        write(
+            f"roles-{split}",
+            "text label topic",
+            [(r["text"], r["label"], r["source"]) for r in real if r["split"] == split],
+        )
     invented = random.sample(debates("train"), 2500) + random.sample(own("invented"), 2500)
     write("roles-invented", "text label topic", [(row["text"], row["role"], "invented") for row in invented])
 
@@ -167,7 +184,9 @@ def reasons() -> None:
             if len(matches.get(row["arg_id"], [])) == 1
         ]
         if split == "train":
-            rows += 2 * [(row["key_point"], row["key_point"], f"{row['topic']} {row['stance']}") for row in points.values()]
+            rows += 2 * [
+                (row["key_point"], row["key_point"], f"{row['topic']} {row['stance']}") for row in points.values()
+            ]
         write(f"reasons-{split}", "text label topic", rows)
 
 

@@ -168,6 +168,11 @@ impl Encoder {
         self.linears().into_iter().flat_map(Linear::merge_low_rank).collect()
     }
 
+    /// Makes an adapter that the weights already include trainable again.
+    pub fn reopen_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
+        self.linears().into_iter().try_for_each(|linear| linear.reopen_adapter(adapter))
+    }
+
     /// Folds in the corrections of a saved adapter.
     pub fn merge_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
         self.linears().into_iter().try_for_each(|linear| linear.merge_adapter(adapter))

@@ -131,10 +131,13 @@ impl Linear {
     /// Adds a trainable correction of `rank`, which starts at zero.
     pub(crate) fn add_low_rank(&mut self, rank: usize, random: &mut Random) {
         let ([outputs, inputs], [down, up]) = (self.shape(), self.low_rank_names());
-        let halves = [
+        self.attach([
             Tensor::random(down, [rank, inputs], random),
             Tensor::new(up, &[outputs, rank], vec![0.0; outputs * rank]),
-        ];
+        ]);
+    }
+
+    fn attach(&mut self, halves: [Tensor; 2]) {
         self.low_rank = Some(Box::new(halves.map(|mut half| {
             half.set_trainable(true);
             Self::new(half, None, self.precision)
@@ -149,15 +152,29 @@ impl Linear {
         vec![down, up]
     }
 
-    /// Folds in the correction that `adapter` holds for this layer, if it holds one.
+    /// Folds in the correction that `adapter` holds for this layer.
     pub(crate) fn merge_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
+        self.read_halves(adapter).map(|[down, up]| self.add_product(&down, &up))
+    }
+
+    /// Takes that correction out of the weight again, and makes it trainable.
+    pub(crate) fn reopen_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
+        let [down, up] = self.read_halves(adapter)?;
+        self.add_product(
+            &down,
+            &Tensor { values: up.values.iter().map(|value| -value).collect(), ..up.clone() },
+        );
+        self.attach([down, up]);
+        Ok(())
+    }
+
+    fn read_halves(&self, adapter: &mut Checkpoint) -> Result<[Tensor; 2]> {
         let ([outputs, inputs], [down, up]) = (self.shape(), self.low_rank_names());
-        let Some(&[rank, _]) = adapter.shape(&down) else { return Ok(()) };
+        let rank = adapter.shape(&down).and_then(|shape| shape.first()).map_or(1, |&rank| rank.max(1));
         let mut read = |name: String, shape: [usize; 2]| {
             adapter.read(&name, &shape).map(|values| Tensor::new(name, &shape, values))
         };
-        self.add_product(&read(down, [rank, inputs])?, &read(up, [outputs, rank])?);
-        Ok(())
+        Ok([read(down, [rank, inputs])?, read(up, [outputs, rank])?])
     }
 
     fn add_product(&mut self, down: &Tensor, up: &Tensor) {

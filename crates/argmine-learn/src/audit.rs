@@ -12,7 +12,7 @@ const RARE: usize = 10;
 pub fn audit(train: &Dataset, validation: Option<&Dataset>) -> Vec<String> {
     let mut findings = Vec::new();
     for data in [train].into_iter().chain(validation) {
-        if let Some(first) = data.blanks.first() {
+        if let Some(first) = data.blanks.first().map(|(_, post)| &post.place) {
             findings.push(format!(
                 "Left out for a blank label or text: {} of the posts. The first: {first}.",
                 data.blanks.len()

@@ -55,6 +55,9 @@ impl ClaimSource {
                 .iter()
                 .find_map(|name| post.column(name).filter(|claim| claim.parse::<f64>().is_err())),
             Self::Column(name) => Some(column(post, Some(name), &[], "claim")?),
+            Self::Given(claim) if claim.trim().is_empty() => {
+                return Err(Error::Invalid("--claim is blank".into()));
+            }
             Self::Given(claim) => Some(claim.clone()),
             Self::None => None,
         };
@@ -103,9 +106,9 @@ pub struct Dataset {
     pub labels: Vec<String>,
     /// The posts.
     pub examples: Vec<Example>,
-    /// Where posts were left out because their label or text is blank.
+    /// Posts left out for a blank label or text, each with the number of examples before it.
     #[serde(skip)]
-    pub blanks: Vec<Place>,
+    pub blanks: Vec<(usize, Post)>,
 }
 
 impl Dataset {
@@ -122,7 +125,7 @@ impl Dataset {
         for post in posts {
             let label = label(post).unwrap_or_default();
             if label.is_empty() || post.text.trim().is_empty() {
-                blanks.push(post.place.clone());
+                blanks.push((rows.len(), post.clone()));
                 continue;
             }
             let topic = match &columns.topic {

@@ -31,14 +31,25 @@ impl Progress {
         Self { bar, logged: (runtime.progress && !terminal).then(Instant::now) }
     }
 
+    /// Starts a task whose end is not known.
+    pub fn endless(task: &str, runtime: &Runtime) -> Self {
+        let progress = Self::new(task, 0, 0, runtime);
+        progress.bar.unset_length();
+        progress
+            .bar
+            .set_style(ProgressStyle::with_template("{prefix}: {pos}").expect("the template is valid"));
+        progress
+    }
+
     /// Counts more steps. `detail`, unless empty, starts with a comma.
     pub fn advance(&mut self, steps: usize, detail: String) {
         let bar = &self.bar;
         bar.inc(steps as u64);
         if self.logged.is_some_and(|logged| logged.elapsed() > BETWEEN_LINES) {
             self.logged = Some(Instant::now());
-            let (task, done, total) = (bar.prefix(), bar.position(), bar.length().unwrap_or(0));
-            self.say(&format!("{task}: {done} of {total}{detail}, {} left", HumanDuration(bar.eta())));
+            let rest =
+                bar.length().map(|total| format!(" of {total}{detail}, {} left", HumanDuration(bar.eta())));
+            self.say(&format!("{}: {}{}", bar.prefix(), bar.position(), rest.unwrap_or_default()));
         }
         self.bar.set_message(detail);
     }

@@ -73,8 +73,9 @@ pub struct Recipe {
     pub clip: f32,
     /// Dropout. By default the base's own.
     pub dropout: Option<f32>,
-    /// Whether each label counts equally in the loss, however rare. That bends the shares of labels.
-    pub class_weights: bool,
+    /// Whether each label counts equally in the loss, however rare. By default only when adapting a
+    /// built-in model, where a few labels would otherwise pull every post to the commonest.
+    pub class_weights: Option<bool>,
     /// Without a validation set, the share of posts held out to choose a checkpoint and to calibrate.
     pub hold_out: f32,
     /// Whether TF-IDF is joined by the counts of emoji, links and hashtags.
@@ -99,7 +100,7 @@ impl Default for Recipe {
             weight_decay: 0.01,
             clip: 1.0,
             dropout: None,
-            class_weights: false,
+            class_weights: None,
             hold_out: 0.1,
             tweet_features: true,
             seed: 0,

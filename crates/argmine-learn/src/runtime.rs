@@ -53,7 +53,7 @@ impl Runtime {
     }
 
     /// `built-in:stance` always means the built-in model; `stance` does unless a model folder has that name.
-    pub(crate) fn find_built_in(&self, model: &str) -> Option<&'static BuiltIn> {
+    pub fn find_built_in(&self, model: &str) -> Option<&'static BuiltIn> {
         let is_folder =
             ["config.json", hub::DESCRIPTION].iter().any(|file| Path::new(model).join(file).is_file());
         let name = model.strip_prefix("built-in:").or((!is_folder).then_some(model))?;

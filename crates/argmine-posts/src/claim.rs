@@ -33,12 +33,21 @@ fn without_negation(claim: &str) -> Option<String> {
     });
     // Before the negation, one of these shows that it belongs to another clause, or has another scope.
     static SUBORDINATE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\S\s+(?:who|whom|whose|which|that|where)\b|\b(?:if|when|unless|because|since|while|although|some|and\s+\w+\s+(?:should|must))\b").unwrap()
+        Regex::new(r"(?i)\S\s+(?:who|whom|whose|which|that|where)\b|\b(?:if|when|unless|since|while|although|some)\b").unwrap()
+    });
+    // Two clauses cannot be mirrored by one of their negations.
+    static COMPOUND: LazyLock<Regex> = LazyLock::new(|| {
+        let verb = r"\b(?:should|must|will|would|can|cannot|is|are|was|were|has|have|do|does|did)(?:n't)?\b";
+        Regex::new(&format!(r"(?i){verb}.*(?:[,;:.] |\b(?:and|or|so)\b).*{verb}|\b(?:but|because)\b"))
+            .unwrap()
     });
     static NOBODY: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)^(?:nobody|no one|no-one)\b").unwrap());
     static THERE_IS_NO: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)^(there (?:is|are|should be|must be)) no\b").unwrap());
+    if COMPOUND.is_match(claim) {
+        return None;
+    }
     if NOBODY.is_match(claim) && claim.split(' ').any(|word| ["should", "must"].contains(&word)) {
         return Some(NOBODY.replace(claim, "People").into());
     }

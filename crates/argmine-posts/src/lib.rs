@@ -11,7 +11,7 @@ mod post;
 mod read;
 mod spreadsheet;
 
-pub use normalise::{Aligned, Form, mask_people};
+pub use normalise::{Aligned, Form, mask_people, without_links};
 pub use post::{Error, Place, Post, Result, cell_text, simple_name};
-pub use read::{DateOrder, Options, Posts, Totals};
+pub use read::{DateOrder, Note, Options, Posts, Totals};
 pub use spreadsheet::Spreadsheet;

@@ -42,6 +42,14 @@ impl Post {
         self.columns.get(name).or_else(similar).map(|value| cell_text(value).trim().to_owned())
     }
 
+    /// Its own fields, as the start of an output record.
+    pub fn record(&self) -> Map<String, Value> {
+        let Ok(Value::Object(record)) = serde_json::to_value(self) else {
+            unreachable!("a post is a plain struct")
+        };
+        record
+    }
+
     /// Appends the other columns to an output record. One whose name is taken gains the prefix `input_`.
     pub fn carry_columns(&self, record: &mut Map<String, Value>) {
         for (name, value) in &self.columns {

@@ -148,7 +148,9 @@ def make(family: str) -> None:
 
     cases = [
         {"text": text, "second": second, "ids": tokens["input_ids"], "logits": logits, "mean": mean}
-        for (text, second), tokens, logits, mean in zip(CASES, encoded, output.logits.tolist(), means.tolist(), strict=True)
+        for (text, second), tokens, logits, mean in zip(
+            CASES, encoded, output.logits.tolist(), means.tolist(), strict=True
+        )
     ]
     (folder / "expected.json").write_text(json.dumps({"cases": cases, "losses": losses}) + "\n")
 

@@ -51,7 +51,7 @@ impl Baseline {
             let rows =
                 data.examples.par_iter().map(|example| vocabulary.features(example.query(), form)).collect();
             let weight = |&count: &usize| {
-                if recipe.class_weights {
+                if recipe.class_weights == Some(true) {
                     f64::from(total) / (counts.len() * count.max(1)) as f64
                 } else {
                     1.0

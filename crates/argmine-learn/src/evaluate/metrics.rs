@@ -1,7 +1,5 @@
 //! Scores, as scikit-learn defines them.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use crate::calibrate::best;
@@ -123,18 +121,4 @@ impl Calibration {
         };
         Self { error, bins: sums.into_iter().filter(|sums| sums[0] > 0.0).map(bin).collect() }
     }
-}
-
-/// The adjusted Rand index of two groupings, from each item's group in both.
-pub fn adjusted_rand(items: &[(usize, usize)]) -> f64 {
-    let pairs = |count: usize| (count * count.saturating_sub(1)) as f64 / 2.0;
-    let pairs_within = |group: fn(&(usize, usize)) -> (usize, usize)| {
-        let mut sizes = BTreeMap::new();
-        items.iter().for_each(|item| *sizes.entry(group(item)).or_default() += 1);
-        sizes.into_values().map(pairs).sum::<f64>()
-    };
-    let (both, first, second) =
-        (pairs_within(|&item| item), pairs_within(|item| (item.0, 0)), pairs_within(|item| (0, item.1)));
-    let (chance, most) = (ratio(first * second, pairs(items.len())), first.midpoint(second));
-    if most == chance { 1.0 } else { (both - chance) / (most - chance) }
 }

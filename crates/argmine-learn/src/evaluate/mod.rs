@@ -6,7 +6,7 @@ mod predictions;
 mod scores;
 mod study;
 
-pub use metrics::{Calibration, Confusion, adjusted_rand};
+pub use metrics::{Calibration, Confusion};
 pub use predictions::PredictionColumns;
 pub use scores::{Estimate, Evaluation, Scores};
 pub use study::{Answer, Entry, Protocol, Study};

@@ -1,8 +1,9 @@
 //! Predictions that come in a file: beside the true labels, or joined to them by id.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use argmine_posts::Post;
+use argmine_posts::{Post, cell_text};
+use serde_json::Value;
 
 use super::{Answer, Entry, Study};
 use crate::dataset::column;
@@ -20,26 +21,37 @@ pub struct PredictionColumns<'a> {
 }
 
 impl Study {
-    /// Adds the predictions in `rows`. Rows that share an id go to the posts of that id in order.
-    pub fn add_predictions(&mut self, name: &str, rows: &[Post], columns: PredictionColumns) -> Result<()> {
+    /// Adds the predictions in `rows`, and returns how many are for no tested post. Rows that share an id go
+    /// to the posts of that id in order.
+    pub fn add_predictions(
+        &mut self,
+        name: &str,
+        rows: &[Post],
+        columns: PredictionColumns,
+    ) -> Result<usize> {
         let usual: Vec<_> = USUAL.into_iter().chain(columns.apart.then_some("label")).collect();
         let mut by_id: HashMap<&str, VecDeque<&Post>> = HashMap::new();
-        let is_blank = |row: &Post| !columns.apart && self.data.blanks.contains(&row.place);
-        rows.iter()
-            .filter(|row| !is_blank(row))
-            .for_each(|row| by_id.entry(&row.id).or_default().push_back(row));
+        rows.iter().for_each(|row| by_id.entry(&row.id).or_default().push_back(row));
+        let mut next = |id: &str| by_id.get_mut(id).and_then(VecDeque::pop_front);
+        let (tested, mut paired) = (self.tested(), HashMap::new());
+        let mut blanks = self.data.blanks.iter().peekable();
+        for post in tested.iter().copied().collect::<BTreeSet<_>>() {
+            while let Some((_, blank)) = blanks.next_if(|&&(before, _)| before <= post) {
+                next(&blank.id);
+            }
+            let example = &self.data.examples[post];
+            let missing =
+                || example.place.error(format!("{name} has no prediction for the id `{}`", example.id));
+            paired.insert(post, next(&example.id).ok_or_else(missing)?);
+        }
         let mut found = Vec::new();
-        for example in self.tested().into_iter().map(|post| &self.data.examples[post]) {
-            let row = by_id.get_mut(&*example.id).and_then(VecDeque::pop_front);
-            let row = row.ok_or_else(|| {
-                example.place.error(format!("{name} has no prediction for the id `{}`", example.id))
-            })?;
+        for row in tested.iter().map(|post| paired[post]) {
             match column(row, columns.column, &usual, "prediction")? {
                 label if label.is_empty() => return Err(row.place.error("the prediction is blank").into()),
                 label => found.push((label, row)),
             }
         }
-        let known = self.data.labels.len();
+        let known = self.true_labels;
         let mut number = |label: &String| {
             labels::position(&self.data.labels, label).unwrap_or_else(|| {
                 self.data.labels.push(label.clone());
@@ -60,7 +72,7 @@ impl Study {
         };
         let answers = numbers.into_iter().zip(found).map(answer).collect();
         self.entries.push(Entry { name: name.into(), runs: vec![(0, answers)] });
-        Ok(())
+        Ok(rows.len() - tested.len())
     }
 
     /// Gives names to labels that are the numbers from 0.
@@ -80,12 +92,20 @@ impl Study {
     }
 }
 
-/// The probabilities, where the row has them as `classify` writes them.
+/// The probabilities, where the row has them as `classify` writes them in JSON or in CSV.
 fn scores(row: &Post, labels: &[String]) -> Option<Vec<f32>> {
-    let mut scores = vec![0.0; labels.len()];
-    for (label, score) in row.columns.get("scores")?.as_object()? {
-        scores[labels::position(labels, label)?] =
-            score.as_f64().filter(|score| (0.0..=1.0).contains(score))? as f32;
+    let nested = row
+        .columns
+        .get("scores")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten()
+        .map(|(label, score)| (&**label, score));
+    let flat = row.columns.iter().filter_map(|(name, score)| Some((name.strip_prefix("scores.")?, score)));
+    let mut scores = None;
+    for (label, score) in nested.chain(flat) {
+        let score = cell_text(score).parse().ok().filter(|score| (0.0..=1.0).contains(score))?;
+        scores.get_or_insert(vec![0.0; labels.len()])[labels::position(labels, label)?] = score;
     }
-    Some(scores)
+    scores
 }

@@ -40,6 +40,8 @@ pub struct Entry {
 /// Labelled posts, their folds, and what has been predicted for them.
 pub struct Study {
     pub(super) data: Dataset,
+    /// How many of the labels are the posts' own. The rest are ones that only some entry gives.
+    pub(super) true_labels: usize,
     pub(super) folds: Vec<Fold>,
     pub(super) families: Vec<usize>,
     pub(super) protocol: String,
@@ -84,7 +86,7 @@ impl Study {
         if folds.iter().any(|fold| fold.test.is_empty()) {
             return Err(Error::Invalid("there are more folds than posts that are not near-copies".into()));
         }
-        Ok(Self { data, folds, families, protocol, entries: Vec::new() })
+        Ok(Self { true_labels: data.labels.len(), data, folds, families, protocol, entries: Vec::new() })
     }
 
     /// How the posts are divided, in words.
@@ -107,6 +109,14 @@ impl Study {
         tested.clone().relabelled(model.labels(), &format!("`{name}`"))?;
         let own = |label: &String| labels::position(model.labels(), label);
         let mut positions: Vec<_> = self.data.labels.iter().map(own).collect();
+        if let Some(twin) = (1..self.true_labels)
+            .find(|&label| positions[label].is_some() && positions[..label].contains(&positions[label]))
+        {
+            return Err(Error::Invalid(format!(
+                "`{}` and another of the labels are one label to `{name}`; spell them alike",
+                self.data.labels[twin]
+            )));
+        }
         // A label that the model may give and no post has becomes a column of the confusion.
         for (position, label) in model.labels().iter().enumerate() {
             if !positions.contains(&Some(position)) {
@@ -116,6 +126,10 @@ impl Study {
         }
         let (mut answers, mut progress) =
             (Vec::new(), Progress::new(name, 0, tested.examples.len(), runtime));
+        if model.description.data_hash == Some(digest(&tested)) {
+            progress
+                .say(&format!("`{name}` was trained on these very posts, so its scores here flatter it."));
+        }
         for queries in tested.queries().chunks(256) {
             answers.extend(model.predict(queries).into_iter().map(|prediction| {
                 Answer::from(
@@ -151,8 +165,15 @@ impl Study {
         for seed in (0..seeds).map(|offset| recipe.seed.wrapping_add(offset)) {
             let (recipe, mut answers) = (Recipe { seed, ..recipe.clone() }, Vec::new());
             for fold in &self.folds {
-                let (train, test) = (self.data.select(&fold.train), self.data.select(&fold.test));
-                let folder = work.join(&digest(&(&settings, &recipe, &train, &test))[..16]);
+                let (mut train, test) = (self.data.select(&fold.train), self.data.select(&fold.test));
+                train.labels.truncate(self.true_labels);
+                if train.examples.is_empty() {
+                    return Err(Error::Invalid(format!(
+                        "nothing is left to train on for `{}`: every other post is a near-copy of one of its own",
+                        fold.name
+                    )));
+                }
+                let folder = work.join(&digest(&(&settings, &recipe, &train, &test.examples))[..16]);
                 let finished = folder.with_extension("json");
                 let again = if finished.exists() { ", finished earlier" } else { "" };
                 Progress::new(name, 0, 0, runtime).say(&format!("{name}, seed {seed}, {}{again}", fold.name));

@@ -45,7 +45,10 @@ pub(crate) fn fine_tune(
         Description { normalising, base, revision, recipe: filled, pooling, hidden, ..description };
 
     let [tokens, held_tokens] = [train, held_out].map(|data| network.embedder.tokenize(&data.queries()));
-    let loss = CrossEntropy { truths: train.truths(), weights: label_weights(train, recipe.class_weights) };
+    let loss = CrossEntropy {
+        truths: train.truths(),
+        weights: label_weights(train, plan.recipe.class_weights == Some(true)),
+    };
     let batches = |epoch| {
         let mut order: Vec<_> = (0..tokens.len()).collect();
         order.shuffle(&mut seeded(recipe.seed, FIRST_EPOCH + epoch as u64));

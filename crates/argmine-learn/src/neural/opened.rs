@@ -1,6 +1,6 @@
 //! Opening an encoder by name: a built-in adapter, one of argmine's folders, or anyone's model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use argmine_encoder::checkpoint::{self, Checkpoint};
 use argmine_encoder::files::read_text;
@@ -17,6 +17,8 @@ pub(crate) struct Opened {
     /// What a model trained from this one records as its base: never a path on this machine.
     pub name: String,
     pub revision: Option<String>,
+    /// The adapter in the model's folder, if LoRA made it.
+    pub adapter: Option<PathBuf>,
 }
 
 impl Opened {
@@ -84,7 +86,9 @@ impl Opened {
         let pooling = description.pooling.clone().unwrap_or_else(Pooling::default);
         let embedder =
             Embedder { description, fingerprint, tokenizer, encoder, pooling, adapter: Vec::new() };
-        Ok(Self { embedder, head: weights, name, revision: snapshot.revision })
+        let adapter = Some(folder.join("adapter.safetensors"))
+            .filter(|path| path.is_file() && embedder.description.base.is_some());
+        Ok(Self { embedder, head: weights, name, adapter, revision: snapshot.revision })
     }
 
     pub fn description_in(folder: &Path) -> Result<Description> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
+use argmine_encoder::checkpoint::Checkpoint;
 use argmine_encoder::{Isa, Module, Optimiser};
 use rand::RngCore;
 
@@ -40,19 +41,20 @@ impl<'a> Plan<'a> {
     ) -> Result<(Self, Opened)> {
         let mut opened =
             Opened::new(recipe.base.as_deref().unwrap_or(SMALL_ENCODER), runtime.training(), runtime)?;
-        let Embedder { encoder, pooling, .. } = &mut opened.embedder;
+        let Embedder { encoder, pooling, description, .. } = &mut opened.embedder;
         let adapting = opened.name.starts_with("built-in:");
-        let tuning = recipe.tuning.unwrap_or(if adapting { Tuning::Lora } else { Tuning::Full });
+        let tuning = recipe.tuning.unwrap_or(Tuning::Full);
         let batch_size = recipe.batch_size.unwrap_or(if posts < 1000 { 16 } else { 32 });
         let epochs = recipe.epochs.unwrap_or(match tuning {
             Tuning::Frozen => (1000 * batch_size).div_ceil(posts).clamp(10, 100),
-            _ if adapting => (1000 / posts).clamp(2, 5),
+            _ if adapting => (4500 / posts).clamp(2, 5),
             _ => (200 * batch_size).div_ceil(posts).clamp(3, 20),
         });
         let learning_rate = recipe.learning_rate.unwrap_or(match tuning {
             Tuning::Frozen => 2e-3,
             Tuning::Lora => 5e-4,
             Tuning::Full if encoder.config.width <= 384 => 1e-4,
+            Tuning::Full if adapting => 4e-5,
             Tuning::Full => 3e-5,
         });
         *pooling = recipe.pooling.clone().unwrap_or(pooling.clone());
@@ -67,8 +69,15 @@ impl<'a> Plan<'a> {
         }
         encoder.config.independent_labels = false;
         encoder.set_trainable(tuning == Tuning::Full);
-        if tuning == Tuning::Lora {
-            encoder.add_low_rank(recipe.rank, &mut seeded(recipe.seed, LOW_RANK));
+        let mut origin = (Some(opened.name.clone()), opened.revision.clone());
+        match (tuning, &opened.adapter) {
+            // Training an adapter further leaves one adapter, over the same base as before.
+            (Tuning::Lora, Some(adapter)) => {
+                encoder.reopen_adapter(&mut Checkpoint::open(adapter)?)?;
+                origin = (description.base.clone(), description.revision.clone());
+            }
+            (Tuning::Lora, None) => encoder.add_low_rank(recipe.rank, &mut seeded(recipe.seed, LOW_RANK)),
+            _ => {}
         }
         let recipe = Recipe {
             base: Some(opened.name.clone()),
@@ -77,6 +86,7 @@ impl<'a> Plan<'a> {
             epochs: Some(epochs),
             learning_rate: Some(learning_rate),
             batch_size: Some(batch_size),
+            class_weights: recipe.class_weights.or(Some(adapting)),
             dropout: Some(encoder.config.dropout),
             ..recipe.clone()
         };
@@ -86,7 +96,7 @@ impl<'a> Plan<'a> {
         description.recipe =
             serde_json::from_str(&serde_json::to_string(&recipe).expect("a recipe is plain data"))
                 .expect("it is JSON");
-        (description.base, description.revision) = (recipe.base.clone(), opened.revision.clone());
+        (description.base, description.revision) = origin;
         Ok((Self { recipe, tuning, epochs, batch_size, learning_rate, checkpoints, runtime }, opened))
     }
 
@@ -106,8 +116,10 @@ impl<'a> Plan<'a> {
         if done > 0 {
             progress.say(&format!("Resuming after update {done}."));
         }
-        let (mut mean_loss, mut saved, mut interval) =
-            (None, Instant::now(), self.runtime.checkpoint_interval);
+        // The more there is to save, the less often it is saved: a base-sized encoder every two minutes.
+        let weights: usize = optimiser.moments.iter().map(|[mean, _]| mean.len()).sum();
+        let interval = self.runtime.checkpoint_interval * (1 + weights / 16_000_000) as u32;
+        let (mut mean_loss, mut saved) = (None, Instant::now());
         for epoch in done / per_epoch..self.epochs {
             for (step, batch) in (epoch * per_epoch..).zip(batches(epoch)).filter(|&(step, _)| step >= done) {
                 let loss =
@@ -138,14 +150,7 @@ impl<'a> Plan<'a> {
                     }
                 }
                 if saved.elapsed() >= interval {
-                    let started = Instant::now();
                     self.checkpoints.save(model, &optimiser)?;
-                    // Saving takes at most a fortieth of the time.
-                    interval = if interval.is_zero() {
-                        interval
-                    } else {
-                        self.runtime.checkpoint_interval.max(40 * started.elapsed())
-                    };
                     saved = Instant::now();
                 }
             }

@@ -88,6 +88,7 @@ fn replacement(token: &str) -> &str {
         _ if begins("http") || begins("www") => "HTTPURL",
         "’" => "'",
         "…" => "...",
+        "\u{fe0f}" => "",
         _ => emoji::name(token).unwrap_or(token),
     }
 }

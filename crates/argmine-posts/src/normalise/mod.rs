@@ -5,6 +5,7 @@ mod bertweet;
 mod emoji;
 mod social;
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -41,10 +42,18 @@ impl Form {
     }
 }
 
+/// The text with its links taken out.
+pub fn without_links(text: &str) -> Cow<'_, str> {
+    static LINKS: LazyLock<Regex> = LazyLock::new(|| Regex::new(&format!("{LINK}|HTTPURL")).unwrap());
+    LINKS.replace_all(text, "")
+}
+
 /// The text with its links, handles and e-mail addresses hidden, for showing to others.
 pub fn mask_people(text: &str) -> String {
     static PRIVATE: LazyLock<Regex> = LazyLock::new(|| {
-        let bare_link = r"\b[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)*\.(?:(?:com|org|net|gov|edu|social|co\.uk)\b(?:/\S*)?|[a-z]{2,6}/\S+)";
+        let endings = "com|org|net|gov|edu|social|info|biz|app|dev|xyz|blog|io|co|ly|tv|eu|uk|de|fr|es|nl|ca|au|nz|ru|(?-i:me|us|news)";
+        let bare_link =
+            format!(r"(?i:\b[a-z0-9-]+(?:\.[a-z0-9-]+)*\.(?:(?:{endings})\b(?:/\S*)?|[a-z]{{2,6}}/\S+))");
         let email = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+";
         Regex::new(&format!(
             r"(?<user>{MENTION}|＠\w+|/?\bu/[\w-]+)|(?<email>{email})|{LINK}|HTTPURL|{bare_link}"

@@ -11,7 +11,7 @@ use super::input::counted;
 use super::path::get_typed;
 use super::time::{self, DateOrder, Reading};
 use super::x_archive::Archive;
-use super::{Options, Totals, envelopes, sources};
+use super::{Note, Options, Totals, envelopes, sources};
 use crate::{Error, Place, Post, Result};
 
 /// The most posts that wait for a date that shows whether the day or the month comes first.
@@ -57,10 +57,17 @@ impl<'a> Collector<'a> {
         let has_text = match &self.options.text_column {
             Some(path) => get_typed(&record, path).is_some(),
             None if self.options.textless => true,
-            None => sources::recognise(&record).is_some() || !self.columns_of(&record).text.is_empty(),
+            None if sources::recognise(&record).is_some() => true,
+            None => {
+                !self.columns_of(&record).text.is_empty()
+                    && !(self.columns.id.is_empty() && envelopes::is_page(&record))
+            }
         };
         if has_text {
-            self.take(&record, sources::recognise(&record), place)
+            self.take(&record, sources::recognise(&record), place.clone())?;
+            // Reddit nests a comment's replies in it.
+            let replies = record["replies"]["data"]["children"].as_array().into_iter().flatten();
+            replies.cloned().try_for_each(|reply| self.record(reply, place.clone()))
         } else if let Some(inner) = envelopes::unwrap(&record) {
             inner.into_iter().try_for_each(|record| self.record(record, place.clone()))
         } else if let Some(kind) = envelopes::other_kind(&record) {
@@ -117,7 +124,8 @@ impl<'a> Collector<'a> {
                 "give the path to it with --text-column",
             );
         }
-        let mut readings = fields.times.iter().map(|text| time::parse(text));
+        let mut readings =
+            fields.times.iter().map(|text| time::parse(text, options.dates.or(self.file.order)));
         let reading = readings.find(|reading| *reading != Reading::Unreadable).unwrap_or(Reading::Unreadable);
         let mut post = Post { place, time: reading.settle(None), ..fields.post() };
         match source {
@@ -167,10 +175,10 @@ impl<'a> Collector<'a> {
             }
             let (mut post, reading, spelling) = self.file.waiting.pop_front().expect("one is waiting");
             post.time = reading.settle(self.file.order);
-            let mut remark = |remark, value: &str| {
-                let example = || (0, post.place.clone(), value.chars().take(40).collect());
-                self.file.remarks.entry(remark).or_insert_with(example).0 += 1;
-            };
+            let brandwatch = self.columns.names.iter().any(|name| name == "Full Text");
+            let blank = post.text.trim().is_empty() && !self.options.textless;
+            self.with_text += u64::from(!blank);
+            let mut remark = |remark, value: &str| self.remark(remark, &post.place, value);
             if undecided {
                 remark(
                     "left without a time, since day and month could be either way round; give --dates day-first or --dates month-first",
@@ -185,8 +193,7 @@ impl<'a> Collector<'a> {
                     &post.id,
                 );
             }
-            if post.text.trim().is_empty() && !self.options.textless {
-                let brandwatch = self.columns.names.iter().any(|name| name == "Full Text");
+            if blank {
                 remark(
                     if brandwatch {
                         "without text; Brandwatch leaves the text of X posts out of its exports"
@@ -195,8 +202,6 @@ impl<'a> Collector<'a> {
                     },
                     "",
                 );
-            } else {
-                self.with_text += 1;
             }
             self.totals.posts += 1;
             if post.id.is_empty() {
@@ -205,6 +210,24 @@ impl<'a> Collector<'a> {
             self.sender.send(post).map_err(|unsent| unsent.0.place.error("the reading was stopped"))?;
         }
         Ok(())
+    }
+
+    /// Counts one more post that `remark` applies to.
+    pub fn remark(&mut self, remark: &'static str, place: &Place, value: &str) {
+        let example = || (0, place.clone(), value.chars().take(40).collect());
+        self.file.remarks.entry(remark).or_insert_with(example).0 += 1;
+    }
+
+    /// Reads one of the files of a folder or a zip. One that gives no post at all is reported and passed over.
+    pub fn among_others(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let before = self.totals.posts;
+        match read(self) {
+            Err(error) if self.totals.posts == before && self.file.posts == 0 && !self.options.strict => {
+                self.file = FileState::default();
+                self.broken(error.place, "a whole file", &error.cause)
+            }
+            outcome => outcome,
+        }
     }
 
     /// Counts and reports a broken record, or in strict reading stops at it.
@@ -223,9 +246,10 @@ impl<'a> Collector<'a> {
         let file = std::mem::take(&mut self.file);
         for (remark, (count, place, value)) in file.remarks {
             let value = if value.is_empty() { value } else { format!(" (`{value}`)") };
-            self.totals
-                .notes
-                .push(format!("{} {remark}. The first: {place}{value}.", counted(count, "post")));
+            self.totals.notes.push(Note {
+                remark: format!("{} {remark}.", counted(count, "post")),
+                first: format!("{place}{value}"),
+            });
         }
         file.without_text.into_iter().chain(file.absent).next().map_or(Ok(()), Err)
     }
@@ -233,7 +257,7 @@ impl<'a> Collector<'a> {
     pub fn why_no_posts(&self) -> String {
         let skipped =
             self.totals.skipped.iter().map(|(cause, count)| format!("Not read: {count} ({cause})."));
-        let reasons: Vec<_> = skipped.chain(self.totals.notes.iter().cloned()).collect();
+        let reasons: Vec<_> = skipped.chain(self.totals.notes.iter().map(Note::to_string)).collect();
         format!("it holds no posts. {}", reasons.join(" ")).trim_end().into()
     }
 }

@@ -11,13 +11,13 @@ use crate::simple_name;
 const TEXT: [&str; 3] = [
     "fulltext hitsentence rawcontent commentbody textoriginal",
     "text tweet body content message tweettext posttext commenttext messagetext tweetcontent postcontent",
-    "comment post argument sentence statement response caption selftext snippet",
+    "comment post argument sentence statement response caption selftext snippet keypoint",
 ];
 const ID: &str = "idstr id tweetid postid commentid resourceid statusid messageid argid documentid uri";
 const AUTHOR: &str = "authorusername userscreenname screenname username author handle influencer authorname user authorid userid";
 const TIME: &str = "createdat createdutc timestamp timestamputc unixtimestamp datetime date time created createddate \
     publishedat published postedat posted localtime";
-const REPLY: &str = "replyto referencedtweetsrepliedtoid inreplytostatusidstr inreplytostatusid inreplytotweetid inreplytoid inreplyto totweetid parentid";
+const REPLY: &str = "replyto referencedtweetsrepliedtoid inreplytostatusidstr inreplytostatusid inreplytotweetid inreplytoid inreplyto replytostatusid totweetid parentid";
 const LANGUAGE: &str = "language lang";
 const REPOST: &str =
     "repost isretweet isrepost referencedtweetsretweetedid retweetedid retweetedstatusid retweet";
@@ -34,6 +34,8 @@ pub(super) struct Columns {
     pub reply_to: Vec<String>,
     pub language: Vec<String>,
     pub repost: Vec<String>,
+    /// The title, in a table of Reddit's posts.
+    pub reddit_title: Option<Vec<String>>,
 }
 
 impl Columns {
@@ -58,6 +60,7 @@ impl Columns {
             reply_to: best(REPLY),
             language: best(LANGUAGE),
             repost: best(REPOST),
+            reddit_title: (!all("subreddit selftext").is_empty()).then(|| all("title")),
         }
     }
 }
@@ -70,11 +73,27 @@ pub(super) fn is_same(name: &str, other: &str) -> bool {
 pub(super) fn may_be_text(name: &str) -> bool {
     // A header is a name. A post such as "Text!" is not.
     let plain = name.len() < 40 && !name.contains(['!', '?', '#', '@', ',', ';', '|', '\t']);
-    plain && TEXT.iter().flat_map(|rank| rank.split(' ')).any(|text| text == simple_name(name))
+    plain && is_among(&TEXT, name)
+}
+
+pub(super) fn is_clearly_text(name: &str) -> bool {
+    is_among(&TEXT[..2], name)
+}
+
+pub(super) fn is_usual(name: &str) -> bool {
+    is_clearly_text(name) || is_among(&[ID, AUTHOR, TIME, LANGUAGE, "label topic claim"], name)
+}
+
+fn is_among(lists: &[&str], name: &str) -> bool {
+    let name = simple_name(name);
+    lists.iter().flat_map(|list| list.split_whitespace()).any(|usual| usual == name)
 }
 
 /// The message for a column that is not among `names`.
 pub(super) fn missing(field: &str, asked: Option<&str>, names: &[impl AsRef<str>]) -> String {
+    if names.is_empty() || asked.is_none() && names.iter().any(|name| is_clearly_text(name.as_ref())) {
+        return "no text is where a post has it; save a record for each post (in pandas, orient=\"records\"), or give a path with --text-column".into();
+    }
     let shown =
         names.iter().take(60).map(|name| format!("`{}`", name.as_ref().chars().take(40).collect::<String>()));
     let names = shown.collect::<Vec<_>>().join(", ");

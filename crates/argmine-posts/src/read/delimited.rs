@@ -22,7 +22,15 @@ pub(super) fn read(
     named_table: bool,
     collector: &mut Collector,
 ) -> Result<()> {
-    let mut lines = Lines { input, place, ahead: VecDeque::new(), number: 1, after_return: false };
+    let mut lines = Lines {
+        input,
+        place,
+        ahead: VecDeque::new(),
+        number: 1,
+        after_return: false,
+        spaced: false,
+        open_ended: false,
+    };
     let mut samples = Vec::new();
     for delimiter in DELIMITERS {
         let (mut rows, mut starts, mut at) = (Vec::new(), Vec::new(), 0);
@@ -44,21 +52,30 @@ pub(super) fn read(
         let fits = expected || header.fits(rows);
         fits.then(|| (delimiter, starts[header.first_row], header))
     });
-    let Some((delimiter, first_line, header)) = headers.rev().max_by_key(|(.., header)| header.padded_width)
+    let Some((delimiter, first_line, mut header)) = headers.rev().max_by_key(|(.., header)| header.merit())
     else {
-        let rows =
-            samples.iter().map(|(_, rows, _)| rows).rev().max_by_key(|rows| Header::widest(rows).len());
+        let rows = samples.iter().map(|(_, rows, _)| rows).rev().max_by_key(|rows| Header::regularity(rows));
         let rows = rows.expect("there are delimiters");
         return match !rows.is_empty() && (expected || Header::is_table(rows)) {
             true => Err(place.error(Header::missing(rows, options))),
             false => plain(lines, collector),
         };
     };
+    lines.spaced = header.spaced;
     lines.advance(first_line);
+    if lines.get(0)?.is_some_and(|line| line.starts_with("\"1\""))
+        && lines.row(0, delimiter, None)?.0.is_ok_and(|cells| cells.len() == header.padded_width + 1)
+    {
+        header.add_row_names();
+    }
     while lines.get(0)?.is_some() {
         let (cells, count) = lines.row(0, delimiter, Some(header.names.len()))?;
         let here = place.at(lines.number);
+        let is_last = lines.get(count)?.is_none();
         match cells {
+            Ok(cells) if is_last && lines.open_ended && cells.len() < header.names.len() => {
+                collector.broken(here, "the file ends in the middle of a row", "")?
+            }
             Ok(cells) => header.emit(cells.into_iter().map(Value::from).collect(), here, collector)?,
             Err(cause) => collector.broken(here, cause, "")?,
         }
@@ -89,6 +106,10 @@ struct Lines<'a> {
     ahead: VecDeque<String>,
     number: u64,
     after_return: bool,
+    /// Whether a space follows each delimiter, as the header shows.
+    spaced: bool,
+    /// Whether the last line has no line end.
+    open_ended: bool,
 }
 
 impl Lines<'_> {
@@ -100,7 +121,7 @@ impl Lines<'_> {
                 true => Ok(String::from_utf8_lossy(&bytes).into_owned()),
                 false => String::from_utf8(bytes),
             };
-            let advice = "the text is not UTF-8; name its encoding, for example with --encoding windows-1252";
+            let advice = "the text is not UTF-8; name its encoding, for example with --encoding windows-1252, or give --encoding utf-8 to replace damaged bytes";
             self.ahead.push_back(line.map_err(|_| here.error(advice))?);
         }
         Ok(Some(&self.ahead[index]))
@@ -112,7 +133,9 @@ impl Lines<'_> {
         loop {
             let buffer = self.input.fill_buf()?;
             if buffer.is_empty() {
-                return Ok(Some(line).filter(|line| !line.is_empty() && line != b"\x1a"));
+                let line = Some(line).filter(|line| !line.is_empty() && line != b"\x1a");
+                self.open_ended |= line.is_some();
+                return Ok(line);
             }
             if std::mem::take(&mut self.after_return) && buffer[0] == b'\n' {
                 self.input.consume(1);
@@ -150,16 +173,23 @@ impl Lines<'_> {
                 return Ok((Ok(cells), count));
             }
         }
-        let line = &self.ahead[at];
-        Ok(match delimiter == '\t' || line.matches('"').count().is_multiple_of(2) {
-            true => (Ok(line.split(delimiter).map(String::from).collect()), 1),
-            false => (Err("a quote is opened and never closed"), 1),
-        })
+        let cells = self.ahead[at].split(delimiter).map(|cell| {
+            match cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')) {
+                // R escapes a quote with a backslash.
+                Some(inside) if inside.contains("\\\"") => Ok(inside.replace("\\\"", "\"")),
+                _ if delimiter != '\t' && cell.starts_with('"') && cell.matches('"').count() % 2 == 1 => {
+                    Err("a quote is opened and never closed")
+                }
+                _ => Ok(cell.into()),
+            }
+        });
+        Ok((cells.collect(), 1))
     }
 
     /// The same by the rules of RFC 4180, if the row keeps them.
     fn quoted_row(&mut self, at: usize, delimiter: char) -> Result<Option<(Vec<String>, usize)>> {
         let (mut cells, mut cell, mut quoted, mut bytes) = (Vec::new(), String::new(), false, 0);
+        let spaced = self.spaced;
         for index in at.. {
             let Some(mut rest) = self.get(index)?.filter(|line| bytes + line.len() <= MAX_RECORD) else {
                 break;
@@ -187,7 +217,7 @@ impl Lines<'_> {
                 };
                 cells.push(std::mem::take(&mut cell));
                 match after.strip_prefix(delimiter) {
-                    Some(next) => rest = next,
+                    Some(next) => rest = next.strip_prefix(' ').filter(|_| spaced).unwrap_or(next),
                     None => return Ok(after.is_empty().then_some((cells, index - at + 1))),
                 }
             }

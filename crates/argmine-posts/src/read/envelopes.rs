@@ -41,6 +41,11 @@ pub(super) fn other_kind(record: &Value) -> Option<&'static str> {
     OTHERS.iter().find(|(sign, _)| has(record, sign)).map(|&(_, kind)| kind)
 }
 
+/// Whether a record lists others, so that a `message` beside them is the API's and not a post.
+pub(super) fn is_page(record: &Value) -> bool {
+    LISTS.iter().any(|&key| key != "comments" && record[key][0].is_object())
+}
+
 /// The records inside a page, thread or envelope.
 pub(super) fn unwrap(record: &Value) -> Option<Vec<Value>> {
     if let Some(post) = jetstream(record) {

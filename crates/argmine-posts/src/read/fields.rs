@@ -38,9 +38,12 @@ impl<'a> Fields<'a> {
         let mut times: Vec<_> = columns.time.iter().map(|name| cell_text(&record[name])).collect();
         times.retain(|time| !time.trim().is_empty());
         // A date and a time of day may have a column each.
-        if let [date, clock] = &times[..]
-            && !date.contains(':')
-        {
+        let date = times
+            .iter()
+            .map(|time| time.trim_end_matches(" 00:00:00"))
+            .find(|time| !time.contains(':') && time.contains(['-', '/', '.', ' ']));
+        let clock = times.iter().find(|time| time.trim().find(':').is_some_and(|colon| colon <= 2));
+        if let (Some(date), Some(clock)) = (date, clock) {
             times.insert(0, format!("{date} {clock}"));
         }
         Self {
@@ -132,6 +135,6 @@ pub(super) fn carry(record: &Value, fields: &Fields, columns: &Columns, options:
         }
     }
     if options.text_column.is_none() {
-        sources::finish_row(record, post);
+        sources::finish_row(record, columns, post);
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -11,7 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 
 use super::collect::Collector;
-use super::{binary, delimited, json};
+use super::{Note, delimited, json, parquet, workbook};
 use crate::{Place, Result};
 
 /// Past its first 64 MiB, a file may unpack to this many times its size. Real exports stay under 30.
@@ -43,7 +44,9 @@ pub(super) fn read_all(inputs: &[PathBuf], collector: &mut Collector) -> Result<
         } else if path.is_dir() {
             let mut files = Vec::new();
             list(path, &mut files).map_err(|cause| place.error(cause))?;
-            choose(files, collector).iter().try_for_each(|name| file(Path::new(name), collector))?;
+            choose(files, collector)
+                .iter()
+                .try_for_each(|name| collector.among_others(|collector| file(Path::new(name), collector)))?;
         } else {
             file(path, collector)?;
         }
@@ -80,26 +83,29 @@ fn is_archive_context(name: &str) -> bool {
     name == "account.js" || name.starts_with("note-tweet") && name.ends_with(".js")
 }
 
+fn is_aside(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    ["", "_success", "readme", "license", "licence"].contains(&stem) || name.starts_with("~$")
+}
+
 /// The files of a folder or zip that hold posts, in order. An X archive's private messages are never read.
 fn choose(mut names: Vec<String>, collector: &mut Collector) -> Vec<String> {
     static TWEETS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^tweets?(-part\d+)?\.js$").unwrap());
-    names.retain(|name| !base_name(name).starts_with(['.', '~', '_']) && !name.ends_with('/'));
+    names.retain(|name| !is_aside(&base_name(name)) && !name.ends_with('/'));
     names.sort_by_key(|name| (!is_archive_context(name), name.clone()));
     if names.iter().any(|name| TWEETS.is_match(&base_name(name))) {
-        let archived = |name: &str| name.ends_with(".js") || name.ends_with("README.txt");
+        let archived = |name: &str| name.ends_with(".js");
         names.retain(|name| is_archive_context(name) || TWEETS.is_match(&base_name(name)) || !archived(name));
     }
     let (chosen, others): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| {
-        let name = base_name(name);
-        let about = ["readme", "license", "licence"].iter().any(|word| name.starts_with(word));
-        !about && name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+        base_name(name).rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
     });
     if let Some(first) = others.first() {
-        let note = format!(
-            "Passed over {} that by name hold no posts, such as {first}.",
+        let remark = format!(
+            "{} passed over, for a name that is not an export's.",
             counted(others.len() as u64, "file")
         );
-        collector.totals.notes.push(note);
+        collector.totals.notes.push(Note { remark, first: first.clone() });
     }
     chosen
 }
@@ -160,7 +166,7 @@ fn stream(input: &mut dyn Read, place: &Place, layers: usize, collector: &mut Co
 
 fn seekable(file: File, head: &[u8], place: &Place, layers: usize, collector: &mut Collector) -> Result<()> {
     if head.starts_with(b"PAR1") {
-        return binary::parquet(file, place, collector).and_then(|()| collector.finish_file());
+        return binary(parquet::read, file, place, collector);
     }
     if head.starts_with(b"PK") {
         let damaged = |cause| place.error(format!("the zip cannot be read: {cause}"));
@@ -176,7 +182,9 @@ fn seekable(file: File, head: &[u8], place: &Place, layers: usize, collector: &m
                 true => {
                     io::copy(&mut entry, &mut io::sink()).map(drop).map_err(|cause| place.error(cause))?
                 }
-                false => stream(&mut entry, &Place::file(format!("{place}/{name}")), layers + 1, collector)?,
+                false => collector.among_others(|collector| {
+                    stream(&mut entry, &Place::file(format!("{place}/{name}")), layers + 1, collector)
+                })?,
             }
             unpacked = entry.2;
         }
@@ -184,7 +192,21 @@ fn seekable(file: File, head: &[u8], place: &Place, layers: usize, collector: &m
             return Ok(());
         }
     }
-    binary::workbook(file, place, collector).and_then(|()| collector.finish_file())
+    binary(workbook::read, file, place, collector)
+}
+
+/// The libraries for these formats panic on some damaged files.
+fn binary(
+    read: fn(File, &Place, &mut Collector) -> Result<()>,
+    file: File,
+    place: &Place,
+    collector: &mut Collector,
+) -> Result<()> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| read(file, place, collector)));
+    outcome.unwrap_or_else(|_| {
+        Err(place.error("the file is damaged, or has a kind of column that cannot be read"))
+    })?;
+    collector.finish_file()
 }
 
 fn text(input: &mut dyn Read, place: &Place, collector: &mut Collector) -> Result<()> {
@@ -199,7 +221,8 @@ fn text(input: &mut dyn Read, place: &Place, collector: &mut Collector) -> Resul
         .utf8_passthru(true)
         .build(input);
     let head = peek(&mut decoded, 1024).map_err(|cause| place.error(cause))?;
-    if head.contains(&0) {
+    let nuls = head.iter().filter(|&&byte| byte == 0).count();
+    if 10 * nuls > head.len() || nuls > 0 && head.utf8_chunks().count() > 2 {
         return Err(place.error(
             "it is not text, or a format that argmine reads; for UTF-16 with no byte-order mark, give --encoding utf-16le",
         ));

@@ -68,10 +68,10 @@ pub(super) fn read(input: &mut dyn BufRead, place: &Place, collector: &mut Colle
     }
 }
 
-/// Parses a record. Half a surrogate pair becomes U+FFFD, and Python's `NaN` becomes null.
+/// Parses a record. Half a surrogate pair becomes U+FFFD, Python's `NaN` null, and a last comma goes.
 fn parse(bytes: &[u8]) -> std::result::Result<Value, String> {
     static STRING_OR_NAN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?-u)"(?:[^"\\]|\\.)*"|NaN|-?Infinity"#).unwrap());
+        LazyLock::new(|| Regex::new(r#"(?-u)"(?:[^"\\]|\\.)*"|NaN|-?Infinity|,\s*[}\]]"#).unwrap());
     static ESCAPE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i-u)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.").unwrap());
     serde_json::from_slice(bytes).or_else(|_| {
@@ -82,6 +82,7 @@ fn parse(bytes: &[u8]) -> std::result::Result<Value, String> {
             |found: &Captures| if found.get(1).is_some() { br"\ufffd".to_vec() } else { found[0].to_vec() };
         let mended = STRING_OR_NAN.replace_all(bytes, |found: &Captures| match found[0][0] {
             b'"' => ESCAPE.replace_all(&found[0], whole).into_owned(),
+            b',' => found[0][1..].to_vec(),
             _ => b"null".to_vec(),
         });
         serde_json::from_slice(&mended).map_err(|cause| cause.to_string().replace(" at line 1 ", " at "))

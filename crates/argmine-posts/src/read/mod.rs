@@ -1,9 +1,8 @@
 //! Reading exports, as a stream.
 //!
-//! Every format becomes JSON values, a record each (`input`, `json`, `delimited`, `binary`). `sources`
+//! Every format becomes JSON values, a record each (`input`, `json`, `delimited`, `workbook`, `parquet`). `sources`
 //! declares where each platform keeps a post's fields, and `collect` turns records into posts.
 
-mod binary;
 mod collect;
 mod columns;
 mod delimited;
@@ -12,18 +11,18 @@ mod fields;
 mod html;
 mod input;
 mod json;
+mod parquet;
 mod path;
 mod sources;
 mod table;
 mod time;
+mod workbook;
 mod x_archive;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::JoinHandle;
-
-use serde::Serialize;
 
 pub use self::time::DateOrder;
 use crate::{Error, Post, Result};
@@ -66,14 +65,29 @@ pub struct Options {
 }
 
 /// What was read, and what was not.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Totals {
     /// Posts read.
     pub posts: u64,
     /// Records that gave no post, by cause.
     pub skipped: BTreeMap<String, u64>,
     /// What the user should know about the input.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
+}
+
+/// Something that the user should know about the input.
+#[derive(Clone, Debug)]
+pub struct Note {
+    /// A sentence that names no file and no value, so that it can go into a report.
+    pub remark: String,
+    /// Where it first applies.
+    pub first: String,
+}
+
+impl std::fmt::Display for Note {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} The first: {}.", self.remark, self.first)
+    }
 }
 
 /// The posts of some files and folders, read ahead on a thread of their own.

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::columns::Columns;
 use super::html;
 use super::path::{Paths, first, get, has};
 use super::x_archive::Archive;
@@ -121,7 +122,7 @@ const REDDIT: Source = Source {
     reply_to: &["parent_id"],
     repost: &["crosspost_parent"],
     finish: |record, post, _| {
-        reddit(record, post);
+        reddit(record.get("title"), post);
         decode_entities(post);
     },
     ..SOURCE
@@ -170,9 +171,9 @@ fn expand_links(facets: Option<&Value>, text: &mut String) {
     }
 }
 
-fn reddit(record: &Value, post: &mut Post) {
+fn reddit(title: Option<&Value>, post: &mut Post) {
     let is_gone = |text: &str| ["[deleted]", "[removed]", "[deleted by user]"].contains(&text.trim());
-    let title = cell_text(&record["title"]);
+    let title = title.map(cell_text).unwrap_or_default();
     let parts = [title.as_str(), post.text.as_str()];
     post.text =
         parts.into_iter().filter(|part| !part.is_empty() && !is_gone(part)).collect::<Vec<_>>().join("\n\n");
@@ -186,7 +187,7 @@ fn reddit(record: &Value, post: &mut Post) {
 }
 
 /// Mends a row from a tool that flattens a platform's posts to a table.
-pub(super) fn finish_row(row: &Value, post: &mut Post) {
+pub(super) fn finish_row(row: &Value, columns: &Columns, post: &mut Post) {
     if has(row, "author.username conversation_id") {
         // twarc-csv writes a line break as backslash-n; its first versions wrote the text as JSON.
         post.text = serde_json::from_str(&post.text).unwrap_or_else(|_| post.text.replace("\\n", "\n"));
@@ -195,8 +196,18 @@ pub(super) fn finish_row(row: &Value, post: &mut Post) {
         let references: Value = references.unwrap_or_default();
         post.repost |= row["type"] == "retweeted" || get(&references, "type=retweeted").is_some();
         post.reply_to = post.reply_to.take().or(get(&references, "type=replied_to.id").map(cell_text));
-    } else if has(row, "subreddit") || has(row, "title selftext") {
-        reddit(row, post);
+    } else if let Some(title) = &columns.reddit_title {
+        reddit(first(row, title), post);
+    } else if has(row, "id_str") {
+        // The API v1.1, flattened by pandas.
+        let whole = [
+            "retweeted_status.extended_tweet.full_text",
+            "retweeted_status.full_text",
+            "retweeted_status.text",
+            "extended_tweet.full_text",
+        ];
+        post.text = first(row, &whole).map_or(post.text.clone(), cell_text);
+        decode_entities(post);
     } else if has(row, "thread_id body is_retweet")
         && ["yes", "true", "True"].contains(&&*cell_text(&row["is_reply"]))
     {

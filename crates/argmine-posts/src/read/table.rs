@@ -9,12 +9,17 @@ use crate::{Place, Result, simple_name};
 /// The header is looked for in this many rows.
 pub(super) const SAMPLE_ROWS: usize = 30;
 
+/// A column with no name is called this, and its number.
+const UNNAMED: &str = "unnamed column ";
+
 pub(super) struct Header {
     pub names: Vec<String>,
     /// The first row of data.
     pub first_row: usize,
     /// The number of cells in the header's row, empty ones included.
     pub padded_width: usize,
+    /// Whether every name after the first follows a space.
+    pub spaced: bool,
     text: usize,
 }
 
@@ -23,7 +28,7 @@ fn filled(row: &[String]) -> usize {
 }
 
 impl Header {
-    /// The widest row that names a text column, if the rows above it are narrower, as titles are.
+    /// The first row that names a text column, if the rows above it are titles.
     pub fn find(rows: &[Vec<String>], options: &Options) -> Option<Self> {
         let text_in = |row: &[String]| match &options.text_column {
             Some(name) => row.iter().position(|cell| columns::is_same(cell, name)),
@@ -43,12 +48,37 @@ impl Header {
                 text_in(given)?,
             ));
         }
+        let width = |row: &[String]| row.len() - trailing_blanks(row);
         let candidates = rows.iter().enumerate().filter_map(|(index, row)| Some((index, row, text_in(row)?)));
+        let mut candidates = candidates.filter(|(_, row, _)| !row[0].trim_end().ends_with(':'));
+        let sure = candidates.clone().find(|(_, row, _)| is_sure(row));
+        // A cell such as "comment" may be data, so below the top a row needs more to show for itself.
+        let likely = candidates.find(|&(index, row, text)| {
+            let mut above = rows[..index].iter().filter(|above| filled(above) > 0);
+            let is_clear = options.text_column.is_some() || columns::is_clearly_text(&row[text]);
+            let is_narrow_title =
+                |above: &[String]| index < 4 && (width(above) == 1 || options.text_column.is_some());
+            above.all(|above| {
+                is_clear
+                    && (width(above) < width(row)
+                        || is_narrow_title(above)
+                        || width(above) > 1 && is_title(above))
+            })
+        });
         let (index, row, text) =
-            candidates.rev().max_by_key(|&(_, row, _)| row.len() - trailing_blanks(row))?;
-        let rivals =
-            rows[..index].iter().any(|above| filled(above) >= filled(row).max(2) && !is_title(above));
-        (!rivals || options.text_column.is_some()).then(|| Self::new(row, index + 1, text))
+            [sure, likely].into_iter().flatten().max_by_key(|&(_, row, _)| width(row))?;
+        Some(Self::new(row, index + 1, text))
+    }
+
+    /// How good a header this is, against those that other delimiters give.
+    pub fn merit(&self) -> impl Ord + use<> {
+        (is_sure(&self.names), std::cmp::Reverse(self.first_row), self.padded_width)
+    }
+
+    /// Adds a first column for the row names that R writes with no header above them.
+    pub fn add_row_names(&mut self) {
+        self.names.insert(0, "row name".into());
+        self.text += 1;
     }
 
     fn new(row: &[String], first_row: usize, text: usize) -> Self {
@@ -58,7 +88,7 @@ impl Header {
             let mut name =
                 cell.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}').to_owned();
             if name.is_empty() {
-                name = format!("column {}", index + 1);
+                name = format!("{UNNAMED}{}", index + 1);
             }
             // A repeated name stays the same to `simple_name`, so two text columns are still seen as two.
             while !seen.insert(name.clone()) {
@@ -66,7 +96,13 @@ impl Header {
             }
             names.push(name);
         }
-        Self { names, first_row, padded_width: row.len(), text }
+        Self {
+            names,
+            first_row,
+            padded_width: row.len(),
+            spaced: row[1..].iter().all(|cell| cell.starts_with(' ')),
+            text,
+        }
     }
 
     /// Whether the rows around the header bear it out, in a file that might be plain lines.
@@ -74,6 +110,7 @@ impl Header {
         let below: Vec<_> = rows[self.first_row..].iter().filter(|row| filled(row) > 0).collect();
         match self.padded_width {
             1 => self.first_row == 1,
+            _ if self.spaced && !is_sure(&self.names) => false,
             width => 2 * below.iter().filter(|row| row.len() == width).count() >= below.len(),
         }
     }
@@ -89,6 +126,12 @@ impl Header {
             .max_by_key(|row| filled(row))
             .or(rows.first())
             .map_or(&[], |row| row)
+    }
+
+    /// How much the rows look like a table: how many are as long as the widest, and how long that is.
+    pub fn regularity(rows: &[Vec<String>]) -> (usize, usize) {
+        let width = Self::widest(rows).len();
+        (rows.iter().filter(|row| width > 1 && row.len() == width).count(), width)
     }
 
     /// Whether rows with no known header are a table all the same, rather than sentences with commas.
@@ -133,8 +176,21 @@ impl Header {
             let counts = format!("it has {}, and the header {}", cells.len(), self.names.len());
             return collector.broken(place, "the row has the wrong number of cells", &counts);
         }
+        if cells.len() < self.names.len() {
+            collector.remark(
+                "in a row with fewer cells than the header; is a line break in a text unquoted?",
+                &place,
+                "",
+            );
+        }
         cells.resize(self.names.len(), "".into());
-        collector.row(self.names.iter().cloned().zip(cells).collect::<Map<_, _>>().into(), place)
+        let named = self
+            .names
+            .iter()
+            .cloned()
+            .zip(cells)
+            .filter(|(name, cell)| !(name.starts_with(UNNAMED) && blank(cell)));
+        collector.row(named.collect::<Map<_, _>>().into(), place)
     }
 }
 
@@ -147,4 +203,9 @@ fn is_title(row: &[String]) -> bool {
     row[0].contains(':')
         || row[0].starts_with('#')
         || row[1..].iter().all(|cell| cell.is_empty() || cell.starts_with(' '))
+}
+
+/// Whether a row has two or more of the usual names, which no title and no row of data has.
+fn is_sure(row: &[String]) -> bool {
+    row.iter().filter(|cell| columns::is_usual(cell)).count() > 1
 }

@@ -75,14 +75,15 @@ const ZONES: [(&str, i32); 11] = [
     ("cdt", -5),
 ];
 
-pub(super) fn parse(text: &str) -> Reading {
+/// `known` is the order of day and month, if the user or the file has shown it.
+pub(super) fn parse(text: &str, known: Option<DateOrder>) -> Reading {
     let text = text.trim();
     if let Ok(time) = text.parse() {
         return Reading::Certain(time);
     }
     match text.parse::<f64>() {
         Ok(number) => count(number).map(Reading::Certain),
-        Err(_) if text.len() < 80 => spelled(&text.to_lowercase()),
+        Err(_) if text.len() < 80 => spelled(&text.to_lowercase(), known),
         Err(_) => None,
     }
     .unwrap_or(Reading::Unreadable)
@@ -108,7 +109,7 @@ fn at([year, month, day]: [i64; 3], clock: Time, offset: i32) -> Option<Timestam
     Offset::from_seconds(offset).ok()?.to_timestamp(date.to_datetime(clock)).ok().filter(|_| year >= 1900)
 }
 
-fn spelled(text: &str) -> Option<Reading> {
+fn spelled(text: &str, known: Option<DateOrder>) -> Option<Reading> {
     static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
         let clock = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?\s*(?:([ap])\.?m\b\.?)?";
         Regex::new(&format!(r"{clock}(?:\s*(?:gmt|utc)?([+-][0-9]{{1,2}}?):?([0-9]{{2}})?\b)?")).unwrap()
@@ -145,8 +146,10 @@ fn spelled(text: &str) -> Option<Reading> {
             at([year, month, day]).map(Reading::Certain)
         }
         (None, &[year @ 1000..=9999, month, day]) => at([year, month, day]).map(Reading::Certain),
-        // Wherever dates are written with dots, the day comes first.
-        (None, &[day, month, year]) if day == month || date.contains('.') => {
+        // Dates with dots have the day first, unless something shows otherwise.
+        (None, &[day, month, year])
+            if day == month || date.contains('.') && month <= 12 && known.is_none() =>
+        {
             at([year, month, day]).map(Reading::Certain)
         }
         (None, &[first, second, year]) => match (at([year, second, first]), at([year, first, second])) {

@@ -22,7 +22,7 @@ impl Archive {
         if let Some(name) = get(record, "account.username").filter(|_| has(record, "account.accountId")) {
             self.author = Some(cell_text(name));
         } else if let Some(note) = record.get("noteTweet") {
-            let time = time::parse(&cell_text(&note["createdAt"])).settle(None);
+            let time = time::parse(&cell_text(&note["createdAt"]), None).settle(None);
             self.long_posts.extend(time.map(|time| (time.as_second(), cell_text(&note["core"]["text"]))));
         } else {
             return false;

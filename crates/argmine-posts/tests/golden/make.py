@@ -1,4 +1,4 @@
-"""Writes the emoji table, and what BERTweet's Python normaliser makes of some invented posts.
+"""Writes the emoji table, BERTweet's Python normalising of some invented posts, and a table in two formats.
 
 Run from this folder, with emoji 0.6.0: python make.py
 """
@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 
 import emoji
+import pandas
 from transformers import BertweetTokenizer
 
 POSTS = [
@@ -23,3 +24,8 @@ tiny = Path("../../../argmine-encoder/tests/golden/bertweet")
 tokenizer = BertweetTokenizer(str(tiny / "vocab.txt"), str(tiny / "bpe.codes"), normalization=True)
 pairs = [[post, tokenizer.normalizeTweet(post)] for post in POSTS]
 Path("bertweet.json").write_text(json.dumps(pairs, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+times = pandas.to_datetime(["2021-03-03 07:10:00", None])
+frame = pandas.DataFrame({"id": ["1700000000000000123", "2"], "text": ['é, "a"\nb', "c"], "time": times})
+frame.to_excel("table.xlsx", index=False, startrow=2)
+frame.astype({"id": "int64"}).to_parquet("table.parquet")

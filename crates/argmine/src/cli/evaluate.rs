@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use argmine_learn::evaluate::{Estimate, PredictionColumns, Protocol, Scores, Study};
-use argmine_learn::{Classifier, Dataset, Output, Recipe, Runtime, audit};
+use argmine_learn::{Classifier, Dataset, Method, Output, Recipe, Runtime, audit};
 use argmine_posts::{Options, Post};
 use clap::Args;
 use serde_json::{Value, json};
@@ -67,6 +67,10 @@ impl Evaluate {
     pub fn run(mut self, runtime: &Runtime) -> Result<()> {
         let recipes: Vec<_> =
             self.recipe.iter().map(|name| self.changes.apply(name)).collect::<Result<_>>()?;
+        ensure!(
+            recipes.iter().all(|recipe| recipe.method != Method::Embedding),
+            "the `embedding` recipe gives no classifier to score"
+        );
         let output = self
             .output
             .as_ref()
@@ -76,10 +80,9 @@ impl Evaluate {
         let textless = self.model.is_empty() && recipes.is_empty();
         let mut rows =
             gather(&self.input.paths, &Options { textless, ..self.labelling.options(&self.input) })?.0;
-        for (index, row) in
-            rows.iter_mut().enumerate().filter(|(_, row)| textless && row.text.trim().is_empty())
-        {
-            row.text = format!("row {index}");
+        // Without texts, no two rows are copies.
+        if rows.iter().all(|row| row.text.trim().is_empty()) {
+            rows.iter_mut().enumerate().for_each(|(index, row)| row.text = index.to_string());
         }
         let data = Dataset::new(&rows, &self.labelling.columns())?;
         audit(&data, None).into_iter().for_each(say);
@@ -120,16 +123,26 @@ impl Evaluate {
     fn add_predictions(&self, study: &mut Study, rows: &[Post], alone: bool) -> Result<()> {
         let column = self.prediction_column.as_deref();
         if self.predictions.is_empty() && (alone || column.is_some()) {
+            ensure!(
+                self.test.is_empty(),
+                "predictions beside the labels cannot go with --test; give their file with --predictions"
+            );
             study.add_predictions("predictions", rows, PredictionColumns { column, apart: false })?;
         }
         for path in &self.predictions {
             let rows =
                 gather(std::slice::from_ref(path), &Options { textless: true, ..Options::default() })?.0;
-            study.add_predictions(
+            let unused = study.add_predictions(
                 &path.to_string_lossy(),
                 &rows,
                 PredictionColumns { column, apart: true },
             )?;
+            if unused > 0 {
+                say(format!(
+                    "{}: predictions for no tested post: {unused}. Is it a file for the same posts?",
+                    path.display()
+                ));
+            }
         }
         Ok(())
     }

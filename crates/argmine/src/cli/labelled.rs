@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use argmine_encoder::TokenPooling;
 use argmine_learn::{ClaimSource, Columns, Dataset, Recipe, Tuning};
 use argmine_posts::Options;
@@ -43,8 +43,11 @@ impl Labelling {
     }
 
     pub fn options(&self, input: &Input) -> Options {
-        let label = self.label_column.clone().or(Some("label".into()));
-        input.options([&label, &self.claim_column, &self.topic_column].into_iter().flatten())
+        // A platform's own records keep only the fields that are asked for.
+        let usual = ["label", "stance", "claim", "topic"].map(String::from);
+        input.options(
+            [&self.label_column, &self.claim_column, &self.topic_column].into_iter().flatten().chain(&usual),
+        )
     }
 
     pub fn read(&self, paths: &[PathBuf], input: &Input) -> Result<Dataset> {
@@ -90,6 +93,10 @@ pub struct Changes {
 impl Changes {
     pub fn apply(&self, name: &str) -> Result<Recipe> {
         let recipe = Recipe::named(name)?;
+        ensure!(
+            !(self.frozen && name == "lora" || self.lora && name == "frozen"),
+            "the recipe `{name}` contradicts --frozen or --lora"
+        );
         let recipe = Recipe {
             base: self.base.clone().or(recipe.base),
             tuning: self
@@ -101,7 +108,7 @@ impl Changes {
             epochs: self.epochs.or(recipe.epochs),
             learning_rate: self.learning_rate.or(recipe.learning_rate),
             batch_size: self.batch_size.or(recipe.batch_size),
-            class_weights: self.class_weights || recipe.class_weights,
+            class_weights: self.class_weights.then_some(true).or(recipe.class_weights),
             tweet_features: !self.words_only && recipe.tweet_features,
             seed: self.seed.unwrap_or(recipe.seed),
             ..recipe

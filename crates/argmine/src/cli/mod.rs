@@ -1,8 +1,14 @@
 //! The commands, a file each.
 
+mod claims;
+mod classify;
+mod embed;
 mod evaluate;
 mod input;
 mod labelled;
+mod mine;
+mod read;
+mod reasons;
 mod records;
 mod runtime;
 mod train;
@@ -17,6 +23,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "argmine", version, max_term_width = 110)]
 pub enum Command {
+    Mine(mine::Mine),
+    Read(read::Read),
+    Classify(classify::Classify),
+    Embed(embed::Embed),
+    Claims(claims::Claims),
+    Reasons(reasons::Reasons),
     Train(train::Train),
     Evaluate(evaluate::Evaluate),
 }
@@ -24,6 +36,12 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Read(command) => command.run(),
+            Self::Claims(command) => command.run(),
+            Self::Mine(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Classify(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Embed(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Reasons(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Train(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Evaluate(command) => command.running.run(|runtime| command.run(runtime)),
         }

@@ -1,9 +1,13 @@
 //! The flags that hold wherever a model runs.
 
+use std::io::IsTerminal;
+
 use anyhow::{Result, bail};
 use argmine_encoder::{Precision, TokenPooling, start_threads};
-use argmine_learn::Runtime;
+use argmine_learn::{Progress, Runtime};
 use clap::{Args, ValueEnum};
+
+use super::say;
 
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Running models")]
@@ -65,7 +69,33 @@ impl Running {
             Number::Int8 => Precision::Int8,
         });
         let runtime =
-            Runtime { precision, normalise: !self.no_normalise, progress: true, ..Runtime::default() };
+            Runtime { precision, normalise: !self.no_normalise, progress: true, ..argmine_debate::runtime() };
         rayon::scope(|_| work(&runtime))
+    }
+}
+
+/// The count of a stream of posts through a model.
+pub struct Work {
+    progress: Progress,
+    cut: usize,
+}
+
+impl Work {
+    pub fn new(task: &str, runtime: &Runtime) -> Self {
+        // Records on the terminal show the progress themselves.
+        let runtime = Runtime { progress: !std::io::stdout().is_terminal(), ..runtime.clone() };
+        Self { progress: Progress::endless(task, &runtime), cut: 0 }
+    }
+
+    pub fn count(&mut self, cut: bool) {
+        self.cut += usize::from(cut);
+        self.progress.advance(1, String::new());
+    }
+
+    pub fn finish(self) {
+        drop(self.progress);
+        if self.cut > 0 {
+            say(format!("Posts cut to the model's limit: {}.", self.cut));
+        }
     }
 }

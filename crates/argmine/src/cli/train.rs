@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use argmine_learn::{Classifier, Method, Output, Recipe, Runtime, audit};
 use clap::Args;
 
@@ -39,6 +39,10 @@ pub struct Train {
 impl Train {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
         let recipe = self.changes.apply(&self.recipe)?;
+        ensure!(
+            recipe.method != Method::Embedding || self.validation.is_empty(),
+            "the `embedding` recipe takes no --validation"
+        );
         let mut output = Output::claim(&self.output, "train", &Classifier::FILES)?;
         let data = self.labelling.read(&self.input.paths, &self.input)?;
         let validation = (!self.validation.is_empty())

@@ -1,0 +1,292 @@
+//! The whole job: roles, claims, stances and reasons.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use argmine_learn::{Classifier, Embedder, Error, Query, Result, Role, Runtime, Stance};
+use argmine_posts::{Form, Post, Totals};
+use serde_json::{Value, json};
+
+use crate::corpus::{Corpus, Status};
+use crate::judge::Judge;
+use crate::reasons::{Grouper, Match};
+use crate::{REASONS, ROLES, STANCE, built_in, claims};
+
+/// Without a claim from the user, this many claim-hashtags are taken at most...
+const FOUND_CLAIMS: usize = 3;
+/// ...each in three or more distinct texts, and in at least one post of this many.
+const RAREST_CLAIM: usize = 200;
+/// The models also pick posts that give no clear reason, so a post must be well inside a group to count in it.
+const MIN_SCORE: f32 = 0.3;
+const MAX_CLAIM_CHARACTERS: usize = 300;
+
+/// What to mine for, and with which models.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The claims, as sentences. With none, the posts' own claim-hashtags are used.
+    pub claims: Vec<String>,
+    /// The model of stance.
+    pub stance_model: String,
+    /// The model of roles.
+    pub role_model: String,
+    /// The embedding model that groups reasons.
+    pub reason_model: String,
+    /// A column whose groups the report compares.
+    pub by: Option<String>,
+    /// Whether posts in other languages than English go to the models too.
+    pub all_languages: bool,
+    /// Whether the report and the summary show authors, handles and links.
+    pub show_people: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let [stance_model, role_model, reason_model] = [STANCE, ROLES, REASONS].map(String::from);
+        Self {
+            claims: Vec::new(),
+            stance_model,
+            role_model,
+            reason_model,
+            by: None,
+            all_languages: false,
+            show_people: false,
+        }
+    }
+}
+
+/// What one distinct text says on one question.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Verdict {
+    /// None for a text that is set apart, or where there is no claim.
+    pub stance: Option<Stance>,
+    pub scores: [f32; 3],
+    pub gives_reason: bool,
+    pub reason: Match,
+}
+
+/// A claim, or with no claim the whole collection.
+#[derive(Default)]
+pub(crate) struct Question {
+    pub claim: Option<String>,
+    pub hashtag: Option<String>,
+    /// One for each distinct text.
+    pub verdicts: Vec<Verdict>,
+    /// The reasons of both sides.
+    pub reasons: Vec<String>,
+}
+
+/// Posts, and all that the models found in them.
+pub struct Debate {
+    pub(crate) corpus: Corpus,
+    pub(crate) totals: Totals,
+    pub(crate) settings: Settings,
+    /// For each distinct text, its role and that role's probability.
+    pub(crate) roles: Vec<Option<(Role, f32)>>,
+    /// For each distinct text, whether any model cut it.
+    pub(crate) cut: Vec<bool>,
+    pub(crate) questions: Vec<Question>,
+    /// The name and scores of each model that was used.
+    pub(crate) models: Value,
+}
+
+impl Debate {
+    /// Mines `posts`. The models' answers are kept in `work`, so another run there does only what is new.
+    pub fn mine(
+        posts: Vec<Post>,
+        totals: Totals,
+        settings: Settings,
+        work: &Path,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        check(&posts, &settings)?;
+        let mut questions = questions(&posts, &settings);
+        let claims: Vec<_> = questions.iter().filter_map(|question| question.claim.as_deref()).collect();
+        let form = if runtime.normalise { Form::Social } else { Form::Raw };
+        let corpus = Corpus::new(posts, form, &claims.join(" "), settings.all_languages);
+        if !corpus.statuses.contains(&Status::Analysed) {
+            let advice = "the built-in models read English only; with other models, give --all-languages";
+            return Err(Error::Invalid(format!("no post has text in English; {advice}")));
+        }
+        let roles = Judge::of_roles(&settings.role_model, work, runtime)?;
+        let stance = (!claims.is_empty())
+            .then(|| Judge::of_stance(&settings.stance_model, work, runtime))
+            .transpose()?;
+        let embedder = Embedder::load(&settings.reason_model, None, runtime)?;
+        let models = json!({
+            "stance": stance.as_ref().map(|stance| about(&settings.stance_model, Some(&stance.model), runtime)),
+            "roles": about(&settings.role_model, Some(&roles.model), runtime),
+            "reasons": about(&settings.reason_model, None, runtime),
+        });
+        let texts = corpus.firsts.len();
+        let mut debate = Self {
+            corpus,
+            totals,
+            settings,
+            roles: vec![None; texts],
+            cut: vec![false; texts],
+            questions: Vec::new(),
+            models,
+        };
+        debate.find_roles(&roles)?;
+        let mut grouper = Grouper::new(&embedder, MIN_SCORE, work, runtime)?;
+        for question in &mut questions {
+            question.verdicts = vec![Verdict::default(); texts];
+            debate.find_stances(question, stance.as_ref())?;
+            debate.find_reasons(question, &roles, stance.as_ref(), &mut grouper)?;
+        }
+        Ok(Self { questions, ..debate })
+    }
+
+    fn find_roles(&mut self, judge: &Judge<Role>) -> Result<()> {
+        let analysed = self.corpus.analysed();
+        for (&text, prediction) in
+            analysed.iter().zip(judge.predict("Roles", &self.corpus.texts(&analysed), None)?)
+        {
+            self.roles[text] =
+                Some((judge.meanings[prediction.label()], prediction.scores[prediction.label()]));
+            self.cut[text] |= prediction.cut;
+        }
+        Ok(())
+    }
+
+    fn find_stances(&mut self, question: &mut Question, judge: Option<&Judge<Stance>>) -> Result<()> {
+        let (Some(judge), Some(claim)) = (judge, &question.claim) else { return Ok(()) };
+        let analysed = self.corpus.analysed();
+        for (&text, prediction) in
+            analysed.iter().zip(judge.predict("Stance", &self.corpus.texts(&analysed), Some(claim))?)
+        {
+            let (stance, scores) = (Some(judge.meanings[prediction.label()]), judge.scores(&prediction));
+            question.verdicts[text] = Verdict { stance, scores, ..Verdict::default() };
+            self.cut[text] |= prediction.cut;
+        }
+        Ok(())
+    }
+
+    fn find_reasons(
+        &self,
+        question: &mut Question,
+        roles: &Judge<Role>,
+        stance: Option<&Judge<Stance>>,
+        grouper: &mut Grouper,
+    ) -> Result<()> {
+        let sides =
+            if question.claim.is_some() { &[Some(Stance::For), Some(Stance::Against)][..] } else { &[None] };
+        for &side in sides {
+            let mut texts = self.corpus.analysed();
+            // With no claim, it is the role that says whether a post takes a side.
+            let has_view = |text: usize| {
+                side.is_some() || self.roles[text].is_some_and(|(role, _)| role == Role::Reason)
+            };
+            texts.retain(|&text| question.verdicts[text].stance == side && has_view(text));
+            let mut gives_reason = roles.gives_reason(&self.corpus.texts(&texts))?.into_iter();
+            texts.retain(|_| gives_reason.next() == Some(true));
+            // A name should be on its side even when it is read alone.
+            let fitness = |sentences: &[&str]| match stance.zip(side) {
+                Some((judge, side)) => {
+                    let queries: Vec<_> = sentences
+                        .iter()
+                        .map(|&text| Query { text, claim: question.claim.as_deref() })
+                        .collect();
+                    judge
+                        .model
+                        .predict(&queries)
+                        .iter()
+                        .map(|prediction| judge.scores(prediction)[side as usize])
+                        .collect()
+                }
+                None => vec![0.0; sentences.len()],
+            };
+            let families: Vec<_> = texts.iter().map(|&text| self.corpus.families[text]).collect();
+            let found = grouper.group(&self.corpus.texts(&texts), &families, fitness)?;
+            for (text, (reason, score)) in texts.into_iter().zip(found.matches) {
+                question.verdicts[text].gives_reason = true;
+                question.verdicts[text].reason =
+                    (reason.map(|reason| question.reasons.len() + reason), score);
+            }
+            question.reasons.extend(found.names);
+        }
+        Ok(())
+    }
+}
+
+fn check(posts: &[Post], settings: &Settings) -> Result<()> {
+    let is_sentence = |claim: &String| {
+        claim.contains(char::is_alphanumeric) && claim.chars().count() <= MAX_CLAIM_CHARACTERS
+    };
+    if !settings.claims.iter().all(is_sentence) {
+        return Err(Error::Invalid(format!(
+            "a claim must be a sentence of at most {MAX_CLAIM_CHARACTERS} characters"
+        )));
+    }
+    let by_author = |by: &String| {
+        posts.iter().any(|post| post.author.is_some())
+            && posts.iter().all(|post| post.author.is_none() || post.column(by) == post.author)
+    };
+    match (&settings.by, posts.first()) {
+        (Some(by), _) if !settings.show_people && by_author(by) => Err(Error::Invalid(format!(
+            "--by {by} would name the authors in the report; allow that with --show-people"
+        ))),
+        (Some(by), Some(first)) if posts.iter().all(|post| post.column(by).is_none()) => {
+            let columns: Vec<_> = first.columns.keys().map(|name| format!("`{name}`")).collect();
+            let others = if columns.is_empty() { "none".into() } else { columns.join(", ") };
+            Err(Error::Invalid(format!(
+                "{}: there is no column `{by}` for --by; the other columns are {others}",
+                first.place.file
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn questions(posts: &[Post], settings: &Settings) -> Vec<Question> {
+    let found = |texts: &[&str]| {
+        let claims = claims::hashtags(texts).into_iter().filter(|tag| tag.is_claim);
+        claims.map(|tag| {
+            (
+                tag.distinct_texts,
+                tag.posts,
+                Question { claim: tag.claim, hashtag: Some(tag.hashtag), ..Question::default() },
+            )
+        })
+    };
+    let mut seen = HashSet::new();
+    let given =
+        settings.claims.iter().map(|claim| claim.trim()).filter(|claim| seen.insert(*claim)).map(|claim| {
+            let as_hashtag =
+                (claim.starts_with('#') && !claim.contains(' ')).then(|| found(&[claim]).next()).flatten();
+            as_hashtag
+                .map_or(Question { claim: Some(claim.into()), ..Question::default() }, |(.., question)| {
+                    question
+                })
+        });
+    let mut questions: Vec<_> = given.collect();
+    if questions.is_empty() {
+        let candidates = found(&posts.iter().map(|post| &*post.text).collect::<Vec<_>>());
+        let common =
+            candidates.filter(|&(texts, carrying, _)| texts >= 3 && carrying * RAREST_CLAIM >= posts.len());
+        // #WearAMask and #WearADamnMask are one claim.
+        let mut gists = HashSet::new();
+        let unlike = common
+            .map(|(.., question)| question)
+            .filter(|question| gists.insert(question.claim.as_deref().map(claims::gist)));
+        questions.extend(unlike.take(FOUND_CLAIMS));
+    }
+    if questions.is_empty() {
+        questions.push(Question::default());
+    }
+    questions
+}
+
+/// What the report says about a model. A folder is named without its path.
+fn about(name: &str, classifier: Option<&Classifier>, runtime: &Runtime) -> Value {
+    match runtime.find_built_in(name) {
+        Some(model) => {
+            json!({ "name": model.name, "built_in": true, "unseen_topics": built_in::scores(model.name) })
+        }
+        None => json!({
+            "name": Path::new(name).file_name().filter(|_| Path::new(name).exists()).map_or(name.into(), |name| name.to_string_lossy()),
+            "built_in": false,
+            "held_out": classifier.map(|classifier| &classifier.description.scores),
+        }),
+    }
+}
