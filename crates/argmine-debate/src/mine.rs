@@ -18,6 +18,8 @@ const FOUND_CLAIMS: usize = 3;
 const RAREST_CLAIM: usize = 200;
 /// The models also pick posts that give no clear reason, so a post must be well inside a group to count in it.
 const MIN_SCORE: f32 = 0.3;
+/// A post whose side is less likely than this stays ungrouped, so that groups do not fill with the other side.
+const SURE_OF_SIDE: f32 = 0.6;
 const MAX_CLAIM_CHARACTERS: usize = 300;
 
 /// What to mine for, and with which models.
@@ -180,6 +182,10 @@ impl Debate {
             texts.retain(|&text| question.verdicts[text].stance == side && has_view(text));
             let mut gives_reason = roles.gives_reason(&self.corpus.texts(&texts))?.into_iter();
             texts.retain(|_| gives_reason.next() == Some(true));
+            texts.iter().for_each(|&text| question.verdicts[text].gives_reason = true);
+            texts.retain(|&text| {
+                side.is_none_or(|side| question.verdicts[text].scores[side as usize] >= SURE_OF_SIDE)
+            });
             // A name should be on its side even when it is read alone.
             let fitness = |sentences: &[&str]| match stance.zip(side) {
                 Some((judge, side)) => {
@@ -199,7 +205,6 @@ impl Debate {
             let families: Vec<_> = texts.iter().map(|&text| self.corpus.families[text]).collect();
             let found = grouper.group(&self.corpus.texts(&texts), &families, fitness)?;
             for (text, (reason, score)) in texts.into_iter().zip(found.matches) {
-                question.verdicts[text].gives_reason = true;
                 question.verdicts[text].reason =
                     (reason.map(|reason| question.reasons.len() + reason), score);
             }

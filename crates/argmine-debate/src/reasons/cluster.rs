@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Match;
 
 /// Two groups merge while the mean similarity between their posts is above this.
-const MERGE_ABOVE: f32 = 0.03;
+const MERGE_ABOVE: f32 = 0.07;
 /// Two groups whose centres are this similar before centring say the same.
 const SAME_ABOVE: f32 = 0.97;
 /// No merge may make a group of more than this share of the posts.

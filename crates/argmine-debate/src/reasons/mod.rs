@@ -94,7 +94,7 @@ impl<'a> Grouper<'a> {
             let similarities =
                 self.vectors(&sentences.iter().map(|sentence| sentence.0).collect::<Vec<_>>())?;
             for (sentence, vector) in sentences.iter_mut().zip(similarities) {
-                sentence.1 += groups.similarity(&vector, group)
+                sentence.1 += name::TYPICALITY_WEIGHT * groups.similarity(&vector, group)
                     - f32::from(names.iter().any(|name| name == sentence.0));
             }
             names.push(name::best(sentences, &fitness).to_owned());

@@ -9,10 +9,12 @@ const POSTS: usize = 50;
 const SENTENCES_A_POST: usize = 8;
 /// This many of the best go on to be judged for their fitness.
 const FINALISTS: usize = 12;
+/// What a sentence's similarity to its group, and its fitness, count for beside its form.
+pub(super) const TYPICALITY_WEIGHT: f32 = 0.7;
 const FITNESS_WEIGHT: f32 = 0.6;
 const LONGEST_BYTES: usize = 240;
 
-/// What makes a sentence a poor name, or a good one, and what each costs, on the scale of a cosine similarity.
+/// What makes a sentence a poor name, or a good one, and what each costs.
 const FAULTS: [(&str, f32); 13] = [
     (
         r"(?i)\b(\w*fuck\w*|\w*shit\w*|f[*#@]+\w*|damn\w*|ass(hole)?s?|arse\w*|bitch\w*|bastards?|crap|cunts?|dick\w*|wtf|stfu|ffs|bs)\b",
@@ -28,7 +30,7 @@ const FAULTS: [(&str, f32); 13] = [
     (r"\b\p{Lu}{3,}\W+\p{Lu}{2,}\W+\p{Lu}{2,}\b", 0.2),
     (r"\?|…$|\.\.\.$|:$", 0.35),
     (r"\b\p{Ll}+ \p{Lu}\p{Ll}+", 0.06),
-    (r"\p{Extended_Pictographic}|:[a-z_]+:|&\w+;", 0.1),
+    (r"\p{Extended_Pictographic}|:[a-z_]+:|&\w+;|[“”\x22]|!!", 0.1),
     // It leans on a sentence before it.
     (r"(?i)^(and|but|so|or|also|plus|then|yet|which|no|yes|they|it|that|this|these|those)\b", 0.15),
     // It tells of one person, or talks to one.
@@ -37,7 +39,7 @@ const FAULTS: [(&str, f32); 13] = [
     // It names an effect.
     (
         r"(?i)\b(because|(protect|prevent|harm|hurt|help|cost|risk|kill|lead|work|spread|destroy|benefit|threaten|lower)(s|ed|ing)?|(caus|reduc|sav|increas|improv|damag|violat|encourag)(e|es|ed|ing)|safer?|unsafe|dangerous|unfair|effective)\b",
-        -0.12,
+        -0.2,
     ),
 ];
 
@@ -59,10 +61,7 @@ pub(super) fn candidates<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<(&'a s
 }
 
 /// The best of the scored `candidates`, once the finalists' fitness is added.
-pub(super) fn best<'a>(
-    mut candidates: Vec<(&'a str, f32)>,
-    fitness: impl Fn(&[&str]) -> Vec<f32>,
-) -> &'a str {
+pub(super) fn best(mut candidates: Vec<(&str, f32)>, fitness: impl Fn(&[&str]) -> Vec<f32>) -> &str {
     candidates.sort_by(|one, other| other.1.total_cmp(&one.1));
     candidates.truncate(FINALISTS);
     let fitness = fitness(&candidates.iter().map(|candidate| candidate.0).collect::<Vec<_>>());
@@ -110,6 +109,6 @@ fn form(sentence: &str) -> f32 {
         LazyLock::new(|| FAULTS.map(|(pattern, _)| Regex::new(pattern).unwrap()));
     let faults = PATTERNS.iter().zip(FAULTS).filter(|(pattern, _)| pattern.is_match(sentence));
     let words = sentence.split_whitespace().count() as f32;
-    let length = 0.1 * (6.0 - words).max(0.0) + 0.012 * (words - 14.0).clamp(0.0, 40.0);
+    let length = 0.1 * (6.0 - words).max(0.0) + 0.025 * (words - 12.0).clamp(0.0, 40.0);
     -(length + faults.map(|(_, (_, cost))| cost).sum::<f32>())
 }

@@ -15,6 +15,10 @@ use crate::lanes::{LANES, ROUNDER, max_abs};
 /// Added to activations, because the instructions multiply unsigned by signed bytes.
 pub(super) const OFFSET: u8 = 128;
 
+/// A row is rotated whole if its length is a multiple of this.
+#[cfg(target_arch = "x86_64")]
+pub(super) const ROTATED: usize = 8 * LANES;
+
 /// Quantises `rows` to `-limit..=limit` plus `offset`, writing them `step` bytes apart. Returns their scales.
 pub(super) fn quantise(
     x: Left,

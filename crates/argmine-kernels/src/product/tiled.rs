@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::quantise::{OFFSET, Scales, quantise};
+use super::quantise::{OFFSET, ROTATED, Scales, quantise};
 use super::tiles::{self, Amx, SIDE, STEP, Sums, Tile, prefetch};
 use super::{Left, Onto, avx2, bf16};
 use crate::buffer::Buffer;
@@ -17,7 +17,9 @@ use crate::transpose::transpose;
 
 /// The most words in a band. CPUs without AVX-512 have smaller second-level caches.
 const BAND_WORDS: usize = 200_000;
-const AVX2_BAND_WORDS: usize = 100_000;
+const AVX2_BAND_WORDS: usize = 75_000;
+/// In f32 the depth is taken in slices of this many words, so that a deep band can still be tall.
+const F32_SLICE: usize = 384;
 const BAND_ROWS: usize = 512;
 
 /// `w` as panels of 32 outputs, each `[depth, 32]` words.
@@ -88,10 +90,19 @@ impl Panels {
         packed
     }
 
+    /// The words of depth that one pass over a band takes.
+    fn slice(&self) -> usize {
+        if self.scales.is_none() && self.isa.level() == Level::Avx2 {
+            self.depth.min(F32_SLICE)
+        } else {
+            self.depth
+        }
+    }
+
     pub fn multiply(&self, x: Left, onto: Onto, output: &mut [f32]) {
         let rows = x.view.rows;
         let words = if self.isa.level() == Level::Avx2 { AVX2_BAND_WORDS } else { BAND_WORDS };
-        let most = (words / self.depth).clamp(SIDE, BAND_ROWS);
+        let most = (words / self.slice()).clamp(SIDE, BAND_ROWS);
         let bands = rows.div_ceil(most).next_multiple_of(rayon::current_num_threads());
         let band = rows.div_ceil(bands).next_multiple_of(SIDE);
         output.par_chunks_mut(band * self.outputs).enumerate().for_each(|(index, output)| {
@@ -128,26 +139,39 @@ impl Panels {
         let left_step = self.depth | STEP;
         let (left, row_scales) = self.pack(x, rows, left_step);
         let (panel_words, tiles) = (SIDE * self.depth, left.len() / (SIDE * left_step));
-        let share = (panel_words / tiles).next_multiple_of(STEP);
+        let share = (SIDE * self.slice() / tiles).next_multiple_of(STEP);
+        let rotated = x.view.cols.is_multiple_of(ROTATED);
         // SAFETY: the level is detected, and nothing below yields this thread to other work.
         let amx = (self.isa.level() == Level::Amx).then(|| unsafe { Amx::configure() });
         let mut sums = Sums([[0; SIDE]; SIDE]);
-        for (index, panel) in self.words.chunks(panel_words).enumerate() {
-            let next = &self.words[(index + 1) * panel_words..];
-            let mut ahead = next[..next.len().min(panel_words)].chunks(share);
+        let panels = 0..self.words.len() / panel_words;
+        for (start, index) in (0..self.depth)
+            .step_by(self.slice())
+            .flat_map(|start| panels.clone().map(move |index| (start, index)))
+        {
+            let part = |index: usize| {
+                self.words.get(
+                    index * panel_words + SIDE * start
+                        ..index * panel_words + SIDE * self.depth.min(start + self.slice()),
+                )
+            };
+            let (panel, mut ahead) =
+                (part(index).unwrap_or_default(), part(index + 1).unwrap_or_default().chunks(share));
+            let onto = if start == 0 { onto } else { Onto::Output };
             let columns = index * SIDE..self.outputs.min((index + 1) * SIDE);
             let blocks = left.chunks(SIDE * left_step).zip(output.chunks_mut(SIDE * self.outputs));
             for (block, (left, output)) in blocks.enumerate() {
                 for row in output.chunks_exact(self.outputs) {
                     row[columns.clone()].chunks(16).for_each(prefetch);
                 }
-                let tile = Tile { left, left_step, panel, ahead: ahead.next().unwrap_or_default() };
+                let tile =
+                    Tile { left: &left[start..], left_step, panel, ahead: ahead.next().unwrap_or_default() };
                 match (&amx, &self.scales) {
                     (Some(amx), Some(_)) => amx.run::<true>(tile, &mut sums),
                     (Some(amx), None) => amx.run::<false>(tile, &mut sums),
                     // SAFETY: the constructors checked for these instructions.
                     (None, Some(_)) if self.isa.level() == Level::Avx2 => unsafe {
-                        avx2::int8(tile, &mut sums)
+                        avx2::int8(tile, rotated, &mut sums)
                     },
                     (None, None) if self.isa.level() == Level::Avx2 => unsafe { avx2::f32(tile, &mut sums) },
                     (None, Some(_)) => unsafe { tiles::avx512_int8(tile, &mut sums) },

@@ -16,7 +16,7 @@ pub(super) fn normalise(text: Aligned, claim: &str) -> Aligned {
             .unwrap()
     });
     static MENTIONS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"@USER(?: @USER)+").unwrap());
-    let text = text.replace(&ENTITY, |entity| html_escape::decode_html_entities(entity)).shorten_runs();
+    let text = text.replace(&ENTITY, html_escape::decode_html_entities).shorten_runs();
     let text = text.replace(&SPECIAL, |found| match found.chars().next().expect("a match is not empty") {
         '@' if names(claim, found) => format!("@{}", split(&found[1..]).join(" ")).into(),
         '@' => "@USER".into(),

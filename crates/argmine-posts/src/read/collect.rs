@@ -59,8 +59,8 @@ impl<'a> Collector<'a> {
             None if self.options.textless => true,
             None if sources::recognise(&record).is_some() => true,
             None => {
-                !self.columns_of(&record).text.is_empty()
-                    && !(self.columns.id.is_empty() && envelopes::is_page(&record))
+                !(self.columns_of(&record).text.is_empty()
+                    || self.columns.id.is_empty() && envelopes::is_page(&record))
             }
         };
         if has_text {

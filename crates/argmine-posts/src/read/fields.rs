@@ -127,9 +127,9 @@ pub(super) fn carry(record: &Value, fields: &Fields, columns: &Columns, options:
     let spoken_for = [&columns.id, &columns.author, &columns.reply_to, &columns.language, &columns.repost];
     for (name, value) in record.as_object().into_iter().flatten() {
         let is_used = used.iter().flatten().any(|used| std::ptr::eq(*used, value));
-        if !is_used
-            && !is_time(name)
-            && !(is_blank(value) && spoken_for.iter().any(|names| names.contains(name)))
+        if !(is_used
+            || is_time(name)
+            || is_blank(value) && spoken_for.iter().any(|names| names.contains(name)))
         {
             post.columns.insert(name.clone(), value.clone());
         }
