@@ -29,7 +29,9 @@ def argmine(*arguments: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
-train, test = argmine("read", TRAIN), argmine("read", TEST)
+train, test = (
+    [{key.lower(): value for key, value in post.items()} for post in argmine("read", file)] for file in (TRAIN, TEST)
+)
 peers = {
     "logistic": [LogisticRegression(max_iter=1000)],
     "svm": [LinearSVC()],

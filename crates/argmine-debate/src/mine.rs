@@ -20,6 +20,8 @@ const RAREST_CLAIM: usize = 200;
 const MIN_SCORE: f32 = 0.3;
 /// A post whose side is less likely than this stays ungrouped, so that groups do not fill with the other side.
 const SURE_OF_SIDE: f32 = 0.6;
+/// The surest texts of a side are grouped all the same, so that a side the model doubts is still heard.
+const ALWAYS_GROUPED: usize = 40;
 const MAX_CLAIM_CHARACTERS: usize = 300;
 
 /// What to mine for, and with which models.
@@ -183,9 +185,13 @@ impl Debate {
             let mut gives_reason = roles.gives_reason(&self.corpus.texts(&texts))?.into_iter();
             texts.retain(|_| gives_reason.next() == Some(true));
             texts.iter().for_each(|&text| question.verdicts[text].gives_reason = true);
-            texts.retain(|&text| {
-                side.is_none_or(|side| question.verdicts[text].scores[side as usize] >= SURE_OF_SIDE)
-            });
+            if let Some(side) = side {
+                let sureness = |&text: &usize| question.verdicts[text].scores[side as usize];
+                texts.sort_by(|one, other| sureness(other).total_cmp(&sureness(one)));
+                texts.truncate(
+                    texts.partition_point(|text| sureness(text) >= SURE_OF_SIDE).max(ALWAYS_GROUPED),
+                );
+            }
             // A name should be on its side even when it is read alone.
             let fitness = |sentences: &[&str]| match stance.zip(side) {
                 Some((judge, side)) => {
