@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use argmine_encoder::files::{read_json, write_json};
 use serde::{Deserialize, Serialize};
@@ -49,7 +50,12 @@ impl Output {
         files.iter().try_for_each(|file| manifest.may_replace(folder, file))?;
         let failed = |cause: io::Error| Error::file(folder, format!("cannot be written: {cause}"));
         let lock = fs::create_dir_all(&own).and_then(|()| File::create(own.join("lock"))).map_err(failed)?;
-        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+        // A run that has just been killed holds its lock for a moment longer.
+        let is_held = |attempt: u64| {
+            std::thread::sleep(Duration::from_millis(100 * attempt));
+            matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock))
+        };
+        if (0..8).all(is_held) {
             return Err(Error::file(folder, "another run of argmine is writing here"));
         }
         let output = Self { folder: folder.into(), manifest, _lock: lock };

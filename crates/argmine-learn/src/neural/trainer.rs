@@ -149,7 +149,8 @@ impl<'a> Plan<'a> {
                         ));
                     }
                 }
-                if saved.elapsed() >= interval {
+                let ends_early_epoch = (step + 1) % per_epoch == 0 && epoch + 1 < self.epochs;
+                if saved.elapsed() >= if ends_early_epoch { interval / 20 } else { interval } {
                     self.checkpoints.save(model, &optimiser)?;
                     saved = Instant::now();
                 }

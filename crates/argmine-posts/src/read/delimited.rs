@@ -91,7 +91,7 @@ fn plain(mut lines: Lines, collector: &mut Collector) -> Result<()> {
             None => return Ok(()),
             Some(line) if line.len() > MAX_RECORD => collector.broken(here, TOO_LONG, "")?,
             Some(line) if line.trim().is_empty() => {}
-            Some(line) => collector.record(json!({ "text": line }), here)?,
+            Some(line) => collector.record(json!({ "text": line.trim_end() }), here)?,
         }
         lines.advance(1);
     }
