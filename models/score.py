@@ -85,6 +85,11 @@ def adapting() -> None:
 def roles() -> None:
     score = evaluate("Roles", "built-in:roles", prepared("roles-test"))["macro_f1"]["value"]
     quote("roles", "800 model-labelled posts from the sources it was trained on; expect less here", "macro-F1", score)
+    flags = ["--recipe", str(ROOT / "models/roles.toml"), "--epochs", "2", "--leave-one-out", "topic"]
+    [unseen] = argmine("evaluate", PREPARED / "roles-train.csv", *flags, "-o", PREPARED / "roles-unseen")
+    print("Each source left out:", *(unseen[key] for key in ("macro_f1", "inference", "information", "folds")))
+    data = "4,000 model-labelled posts, by its recipe on real posts alone, each of five sources left out in turn"
+    quote("roles", data, "macro-F1", unseen["macro_f1"]["value"])
     posts = [post for post in argmine("read", PUBLIC / "smm4h/validation.tsv") if post["Stance"] != "NONE"]
     records = argmine("classify", "-", "--claim", "People should wear face masks.", posts=posts)
     sided = [record for record in records if record["label"] in ("for", "against")]
