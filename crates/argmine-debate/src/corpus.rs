@@ -36,9 +36,7 @@ impl Corpus {
     /// Posts have the same text if a model would see the same in `form`, beside any of the `claims`.
     pub fn new(posts: Vec<Post>, form: Form, claims: &str, all_languages: bool) -> Self {
         let key = |post: &Post| match post.text.len() {
-            ..MAX_NORMALISED_BYTES => {
-                (key(form.apply(&post.text, Some(claims)).text), post.text.trim().is_empty())
-            }
+            ..MAX_NORMALISED_BYTES => (key(form.apply(&post.text, Some(claims)).text), !post.has_text()),
             _ => (key(&post.text), false),
         };
         let (mut numbers, mut firsts) = (HashMap::new(), Vec::new());
@@ -51,7 +49,7 @@ impl Corpus {
         let text_of =
             posts.par_iter().map(key).collect::<Vec<_>>().into_iter().enumerate().map(number).collect();
         let status = |&first: &usize| match &posts[first] {
-            post if post.text.trim().is_empty() => Status::Empty,
+            post if !post.has_text() => Status::Empty,
             post if !all_languages && language::is_foreign(&post.text, post.language.as_deref()) => {
                 Status::NotEnglish
             }

@@ -238,8 +238,7 @@ fn check(posts: &[Post], settings: &Settings) -> Result<()> {
             "--by {by} would name the authors in the report; allow that with --show-people"
         ))),
         (Some(by), Some(first)) if posts.iter().all(|post| post.column(by).is_none()) => {
-            let columns: Vec<_> = first.columns.keys().map(|name| format!("`{name}`")).collect();
-            let others = if columns.is_empty() { "none".into() } else { columns.join(", ") };
+            let others = first.column_names();
             Err(Error::Invalid(format!(
                 "{}: there is no column `{by}` for --by; the other columns are {others}",
                 first.place.file

@@ -143,25 +143,6 @@ impl Tokenizer {
         Tokens { ids, second: boundary, cut }
     }
 
-    /// The id of the mask token.
-    pub fn mask(&self) -> Option<u32> {
-        self.splitter
-            .token_to_id("[MASK]")
-            .or(self.splitter.token_to_id("<mask>"))
-            .filter(|&id| id < self.vocabulary)
-    }
-
-    /// The word that the token `id` spells, unless the token only continues a word or must be continued.
-    pub fn word(&self, id: u32) -> Option<String> {
-        let token = self.splitter.id_to_token(id)?;
-        let word = match self.separators {
-            1 => Some(&token[..]).filter(|token| !token.starts_with("##")),
-            _ => token.strip_prefix(['Ġ', '▁']).or(token.strip_suffix("</w>")),
-        };
-        word.filter(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            .map(String::from)
-    }
-
     fn readable<'a>(&self, text: &'a str) -> &'a str {
         &text[..text.floor_char_boundary(self.max_tokens * MAX_TOKEN_BYTES)]
     }

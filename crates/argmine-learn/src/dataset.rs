@@ -62,7 +62,7 @@ impl ClaimSource {
             Self::None => None,
         };
         match claim {
-            Some(claim) if claim.trim().is_empty() && !post.text.trim().is_empty() => {
+            Some(claim) if claim.trim().is_empty() && post.has_text() => {
                 Err(post.place.error("the claim is blank").into())
             }
             claim => Ok(claim),
@@ -86,8 +86,7 @@ pub(crate) fn column(post: &Post, named: Option<&str>, usual: &[&str], field: &s
     let found =
         named.map_or_else(|| usual.iter().find_map(|name| post.column(name)), |name| post.column(name));
     found.ok_or_else(|| {
-        let others: Vec<_> = post.columns.keys().map(|name| format!("`{name}`")).collect();
-        let others = if others.is_empty() { "none".into() } else { others.join(", ") };
+        let others = post.column_names();
         let name = named.unwrap_or(field);
         let cause = format!(
             "there is no column `{name}`; the other columns are {others}; choose one with --{field}-column"
@@ -124,7 +123,7 @@ impl Dataset {
         }
         for post in posts {
             let label = label(post).unwrap_or_default();
-            if label.is_empty() || post.text.trim().is_empty() {
+            if label.is_empty() || !post.has_text() {
                 blanks.push((rows.len(), post.clone()));
                 continue;
             }

@@ -33,6 +33,17 @@ pub struct Post {
 }
 
 impl Post {
+    /// Whether its text is more than white space.
+    pub fn has_text(&self) -> bool {
+        !self.text.trim().is_empty()
+    }
+
+    /// The names of the other columns, for a message.
+    pub fn column_names(&self) -> String {
+        let names: Vec<_> = self.columns.keys().map(|name| format!("`{name}`")).collect();
+        if names.is_empty() { "none".into() } else { names.join(", ") }
+    }
+
     /// The trimmed text in one of the other columns, whose name may differ in case, spaces and punctuation.
     pub fn column(&self, name: &str) -> Option<String> {
         let similar = || {

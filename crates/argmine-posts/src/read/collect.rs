@@ -54,17 +54,17 @@ impl<'a> Collector<'a> {
     /// Takes a JSON value: a post, something that holds posts, or neither.
     pub fn record(&mut self, record: Value, place: Place) -> Result<()> {
         let record = if record.is_string() { json!({ "text": record }) } else { record };
+        let source = sources::recognise(&record);
         let has_text = match &self.options.text_column {
             Some(path) => get_typed(&record, path).is_some(),
-            None if self.options.textless => true,
-            None if sources::recognise(&record).is_some() => true,
+            None if self.options.textless || source.is_some() => true,
             None => {
                 !(self.columns_of(&record).text.is_empty()
                     || self.columns.id.is_empty() && envelopes::is_page(&record))
             }
         };
         if has_text {
-            self.take(&record, sources::recognise(&record), place.clone())?;
+            self.take(&record, source, place.clone())?;
             // Reddit nests a comment's replies in it.
             let replies = record["replies"]["data"]["children"].as_array().into_iter().flatten();
             replies.cloned().try_for_each(|reply| self.record(reply, place.clone()))
@@ -176,7 +176,7 @@ impl<'a> Collector<'a> {
             let (mut post, reading, spelling) = self.file.waiting.pop_front().expect("one is waiting");
             post.time = reading.settle(self.file.order);
             let brandwatch = self.columns.names.iter().any(|name| name == "Full Text");
-            let blank = post.text.trim().is_empty() && !self.options.textless;
+            let blank = !post.has_text() && !self.options.textless;
             self.with_text += u64::from(!blank);
             let mut remark = |remark, value: &str| self.remark(remark, &post.place, value);
             if undecided {

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::collect::Collector;
+use super::path::is_blank;
 use super::{Options, columns};
 use crate::{Place, Result, simple_name};
 
@@ -163,16 +164,15 @@ impl Header {
 
     /// Passes on one row, unless it is blank or the header again.
     pub fn emit(&self, mut cells: Vec<Value>, place: Place, collector: &mut Collector) -> Result<()> {
-        let blank = |cell: &Value| cell.is_null() || cell.as_str().is_some_and(|text| text.trim().is_empty());
         let repeats = |(name, cell): (&String, &Value)| {
             cell.as_str().is_some_and(|cell| cell.trim().trim_start_matches('\u{feff}') == name)
         };
-        if cells.iter().all(blank)
+        if cells.iter().all(is_blank)
             || self.names.len() > 1 && cells.len() > 1 && self.names.iter().zip(&cells).all(repeats)
         {
             return Ok(());
         }
-        if cells.len() <= self.text || !cells.iter().skip(self.names.len()).all(blank) {
+        if cells.len() <= self.text || !cells.iter().skip(self.names.len()).all(is_blank) {
             let counts = format!("it has {}, and the header {}", cells.len(), self.names.len());
             return collector.broken(place, "the row has the wrong number of cells", &counts);
         }
@@ -189,7 +189,7 @@ impl Header {
             .iter()
             .cloned()
             .zip(cells)
-            .filter(|(name, cell)| !(name.starts_with(UNNAMED) && blank(cell)));
+            .filter(|(name, cell)| !(name.starts_with(UNNAMED) && is_blank(cell)));
         collector.row(named.collect::<Map<_, _>>().into(), place)
     }
 }

@@ -94,14 +94,17 @@ impl Classify {
 
 /// A prediction for each post that has a text.
 fn predict(model: &Classifier, posts: &[Post], source: &ClaimSource) -> Result<Vec<Option<Prediction>>> {
-    let has_text = |post: &&Post| !post.text.trim().is_empty();
-    let claims = posts.iter().filter(has_text).map(|post| source.of(post)).collect::<Result<Vec<_>, _>>()?;
+    let claims = posts
+        .iter()
+        .filter(|post| post.has_text())
+        .map(|post| source.of(post))
+        .collect::<Result<Vec<_>, _>>()?;
     claims.iter().try_for_each(|claim| model.check_claim(claim.is_some()))?;
     let queries = posts
         .iter()
-        .filter(has_text)
+        .filter(|post| post.has_text())
         .zip(&claims)
         .map(|(post, claim)| Query { text: &post.text, claim: claim.as_deref() });
     let mut predictions = model.predict(&queries.collect::<Vec<_>>()).into_iter();
-    Ok(posts.iter().map(|post| has_text(&post).then(|| predictions.next()).flatten()).collect())
+    Ok(posts.iter().map(|post| post.has_text().then(|| predictions.next()).flatten()).collect())
 }

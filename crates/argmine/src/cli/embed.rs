@@ -37,8 +37,7 @@ impl Embed {
             let vectors = model.embed(&posts.iter().map(|post| &post.text).collect::<Vec<_>>());
             Ok(records.write(posts.iter().zip(vectors).map(|(post, (vector, cut))| {
                 work.count(cut);
-                let vector =
-                    (!post.text.trim().is_empty()).then(|| vector.into_iter().map(number).collect::<Value>());
+                let vector = post.has_text().then(|| vector.into_iter().map(number).collect::<Value>());
                 record(json!({ "id": post.id, "embedding": vector }))
             }))?)
         })?;

@@ -81,7 +81,7 @@ impl Evaluate {
         let mut rows =
             gather(&self.input.paths, &Options { textless, ..self.labelling.options(&self.input) })?.0;
         // Without texts, no two rows are copies.
-        if rows.iter().all(|row| row.text.trim().is_empty()) {
+        if !rows.iter().any(Post::has_text) {
             rows.iter_mut().enumerate().for_each(|(index, row)| row.text = index.to_string());
         }
         let data = Dataset::new(&rows, &self.labelling.columns())?;

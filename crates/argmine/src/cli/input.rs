@@ -118,7 +118,7 @@ pub fn stream(
         }
     }
     // What came before an error is still given, unless it is only the blank rows of a file without posts.
-    if chunk.iter().any(|post| failure.is_ok() || !post.text.trim().is_empty()) {
+    if chunk.iter().any(|post| failure.is_ok() || post.has_text()) {
         take(chunk)?;
     }
     failure?;

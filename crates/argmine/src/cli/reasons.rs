@@ -80,14 +80,14 @@ fn read_list(path: &Path) -> Result<Vec<String>> {
 }
 
 fn texts(posts: &[Post]) -> Vec<&str> {
-    posts.iter().map(|post| &*post.text).filter(|text| !text.trim().is_empty()).collect()
+    posts.iter().filter(|post| post.has_text()).map(|post| &*post.text).collect()
 }
 
 /// `matches` are those of the posts that have a text.
 fn rows(posts: &[Post], names: &[String], matches: Vec<Match>) -> impl Iterator<Item = Record> {
     let mut matches = matches.into_iter();
     posts.iter().map(move |post| {
-        let found = (!post.text.trim().is_empty()).then(|| matches.next()).flatten();
+        let found = post.has_text().then(|| matches.next()).flatten();
         let reason = found.and_then(|(reason, _)| Some(&names[reason?]));
         record(json!({ "id": post.id, "reason": reason, "score": found.map(|(_, score)| number(score)) }))
     })
