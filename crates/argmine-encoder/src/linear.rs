@@ -93,11 +93,7 @@ impl Linear {
 
     fn weight_gradients(&mut self, x: &Matrix, d_y: &Matrix) {
         if self.weight.is_trainable() {
-            Packed::new(x.view().t(), self.precision).multiply_into(
-                d_y.view().t(),
-                Onto::Output,
-                &mut self.weight.gradient,
-            );
+            Packed::add_outer_products(d_y, x, self.precision, &mut self.weight.gradient);
         }
         if let Some(bias) = self.bias.as_mut().filter(|bias| bias.is_trainable()) {
             d_y.add_column_sums(&mut bias.gradient);
@@ -140,7 +136,8 @@ impl Linear {
     fn attach(&mut self, halves: [Tensor; 2]) {
         self.low_rank = Some(Box::new(halves.map(|mut half| {
             half.set_trainable(true);
-            Self::new(half, None, self.precision)
+            // So thin a product gains nothing from int8.
+            Self::new(half, None, if self.precision == Precision::Int8 { Precision::F32 } else { self.precision })
         })));
     }
 

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::buffer::Buffer;
 use crate::isa::vectorised;
+use crate::transpose::transpose;
 
 /// Elements that one task takes in a pass over a matrix.
 pub(crate) const CHUNK: usize = 1 << 15;
@@ -131,6 +132,19 @@ impl<'a> View<'a> {
     /// The transpose, without copying.
     pub fn t(self) -> Self {
         Self { rows: self.cols, cols: self.rows, transposed: !self.transposed, ..self }
+    }
+
+    /// A transposed view with its rows made contiguous, and filled out with zeros to `cols` columns.
+    pub(crate) fn laid_out(self, cols: usize) -> Matrix {
+        const STRIP: usize = 64;
+        assert!(self.transposed && cols >= self.cols);
+        let (from, mut matrix) = (bytemuck::cast_slice(self.data), Matrix::stale(self.rows, cols));
+        matrix.par_chunks_mut(STRIP * cols).enumerate().for_each(|(strip, rows)| {
+            rows.chunks_mut(cols).for_each(|row| row[self.cols..].fill(0.0));
+            let shape = [self.cols, rows.len() / cols];
+            transpose(&from[strip * STRIP..], self.rows, shape, bytemuck::cast_slice_mut(rows), cols);
+        });
+        matrix
     }
 
     pub(crate) fn row(self, row: usize) -> &'a [f32] {

@@ -49,7 +49,7 @@ impl Runtime {
     }
 
     pub(crate) fn training(&self) -> Precision {
-        self.precision.filter(|&precision| precision != Precision::Int8).unwrap_or(Precision::Bf16)
+        self.precision.unwrap_or(Precision::Bf16)
     }
 
     /// `built-in:stance` always means the built-in model; `stance` does unless a model folder has that name.

@@ -23,7 +23,7 @@ pub enum Precision {
     F32,
     /// 16-bit brain floats where the CPU has them, and f32 elsewhere.
     Bf16,
-    /// 8-bit integers with a scale for each row. Operands cannot be transposed views.
+    /// 8-bit integers with a scale for each row.
     Int8,
 }
 
@@ -60,6 +60,9 @@ impl Packed {
 
     /// Packs `w` for the given instructions.
     pub fn with_isa(w: View, precision: Precision, isa: Isa) -> Self {
+        if precision == Precision::Int8 && w.transposed {
+            return Self::with_isa(w.laid_out(w.cols).view(), precision, isa);
+        }
         let layout = match precision {
             #[cfg(target_arch = "x86_64")]
             Precision::Int8 if isa.level() >= crate::isa::Level::Avx2 => {
@@ -75,7 +78,17 @@ impl Packed {
         Self { outputs: w.rows, inputs: w.cols, layout }
     }
 
-    /// Writes `x * wᵀ + onto` to `output`.
+    /// Adds `leftᵀ * right` to `output`: the gradient of a weight, summed over the rows of both.
+    pub fn add_outer_products(left: &Matrix, right: &Matrix, precision: Precision, output: &mut [f32]) {
+        let [left, right] = [left, right].map(|matrix| matrix.view().t());
+        if precision != Precision::Int8 {
+            return Self::new(right, precision).multiply_into(left, Onto::Output, output);
+        }
+        let [left, right] = [left, right].map(|view| view.laid_out(view.cols.next_multiple_of(quantise::ROTATED)));
+        Self::new(right.view(), precision).multiply_into(left.view(), Onto::Output, output);
+    }
+
+    /// Writes `x * wᵀ + onto` to `output`. In int8, `x` cannot be a transposed view.
     pub fn multiply_into(&self, x: View, onto: Onto, output: &mut [f32]) {
         self.run(x, None, onto, output);
     }

@@ -16,7 +16,6 @@ use crate::lanes::{LANES, ROUNDER, max_abs};
 pub(super) const OFFSET: u8 = 128;
 
 /// A row is rotated whole if its length is a multiple of this.
-#[cfg(target_arch = "x86_64")]
 pub(super) const ROTATED: usize = 8 * LANES;
 
 /// Quantises `rows` to `-limit..=limit` plus `offset`, writing them `step` bytes apart. Returns their scales.
@@ -90,7 +89,20 @@ impl Scales {
     pub fn new(scales: Vec<f32>, weights: &[u8], step: usize) -> Self {
         let excess =
             |row: &[u8]| i32::from(OFFSET) * row.iter().map(|&byte| i32::from(byte as i8)).sum::<i32>();
-        Self { scales, excess: weights.chunks(step).map(excess).collect() }
+        let mut excesses = Vec::with_capacity(scales.len());
+        vectorised! {
+            for row in weights.chunks(step).take(scales.len()) {
+                excesses.push(excess(row));
+            }
+        }
+        Self { scales, excess: excesses }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn followed_by(mut self, next: Self) -> Self {
+        self.scales.extend(next.scales);
+        self.excess.extend(next.excess);
+        self
     }
 
     /// Writes the sums of one row, whose scale is `scale`, from `column` on.

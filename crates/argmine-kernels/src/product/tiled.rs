@@ -38,14 +38,16 @@ impl Panels {
         assert!(isa.level() >= Level::Avx2);
         let limit = if isa.level() == Level::Avx2 { 63.0 } else { 127.0 };
         let depth = w.cols.div_ceil(4).next_multiple_of(STEP);
-        let mut rows = Buffer::<u32>::zeros(w.rows.next_multiple_of(SIDE) * depth);
-        let bytes = bytemuck::cast_slice_mut(&mut rows);
-        let scales = quantise(Left::plain(w), 0..w.rows, limit, 0, bytes, 4 * depth);
-        let scales = Some(Scales::new(scales, bytes, 4 * depth));
-        let mut words = Buffer::stale(rows.len());
-        for (panel, rows) in words.chunks_mut(SIDE * depth).zip(rows.chunks(SIDE * depth)) {
-            transpose(rows, depth, [SIDE, depth], panel, SIDE);
-        }
+        let mut words = Buffer::stale(w.rows.next_multiple_of(SIDE) * depth);
+        let panels = words.par_chunks_mut(SIDE * depth).enumerate().map(|(index, panel)| {
+            let mut rows = Buffer::<u32>::zeros(SIDE * depth);
+            let (bytes, top) = (bytemuck::cast_slice_mut(&mut rows), index * SIDE);
+            let scales = quantise(Left::plain(w), top..w.rows.min(top + SIDE), limit, 0, bytes, 4 * depth);
+            let scales = Scales::new(scales, bytes, 4 * depth);
+            transpose(&rows, depth, [SIDE, depth], panel, SIDE);
+            scales
+        });
+        let scales = panels.reduce_with(Scales::followed_by);
         Self { words, depth, outputs: w.rows, scales, isa }
     }
 
