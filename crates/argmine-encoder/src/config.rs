@@ -48,9 +48,10 @@ pub struct Config {
     pub dropout: f32,
     /// Dropout on attention weights in training.
     pub attention_dropout: f32,
+    /// The number of tokens that have an embedding.
+    pub vocabulary: usize,
     pub(crate) heads: usize,
     pub(crate) inner: usize,
-    pub(crate) vocabulary: usize,
     pub(crate) positions: usize,
     pub(crate) segments: usize,
     pub(crate) pad: u32,

@@ -48,6 +48,17 @@ impl Encoder {
         Ok(Self { config, tables, norm, layers })
     }
 
+    /// The vector of each token of the vocabulary, before any layer.
+    pub fn word_vectors(&self) -> &Tensor {
+        &self.tables[0]
+    }
+
+    /// The state of every token after the last layer.
+    pub(crate) fn states(&self, batch: &Batch) -> Matrix {
+        let embedded = self.norm.kernel().forward(&mut self.look_up(batch), None);
+        self.layers.iter().fold(embedded, |states, layer| layer.forward(states, batch, false, Masks::NONE).0)
+    }
+
     /// One vector for each sequence.
     pub fn embed(&self, batch: &Batch, pooling: &Pooling) -> Matrix {
         self.forward(batch, pooling, Masks::NONE, drop).0

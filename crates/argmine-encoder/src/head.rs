@@ -52,6 +52,14 @@ impl Head {
         self.layers.last_mut().expect("a head has a layer").select_outputs(labels);
     }
 
+    /// Makes every logit smaller by a `temperature`.
+    pub fn divide_logits(&mut self, temperature: f32) {
+        for tensor in self.tensors_mut().into_iter().rev().take(2) {
+            tensor.values.iter_mut().for_each(|value| *value /= temperature);
+        }
+        self.refresh();
+    }
+
     /// The logits of each vector.
     pub fn logits(&self, vectors: Matrix) -> Matrix {
         self.logits_for_training(vectors, Dropout::NONE).0

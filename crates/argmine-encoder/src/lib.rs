@@ -16,9 +16,10 @@ mod linear;
 mod optimiser;
 mod pooling;
 mod tensor;
+mod token_heads;
 mod tokenizer;
 
-pub use argmine_kernels::{Activation, Dropout, Isa, Matrix, Packed, Precision, View, start_threads};
+pub use argmine_kernels::{Activation, Dropout, Isa, Matrix, Packed, Precision, View, dot, start_threads};
 pub use batch::{Batch, map_batches};
 pub use config::{Config, Family};
 pub use encoder::{Encoder, Tape};
@@ -28,6 +29,7 @@ pub use linear::Linear;
 pub use optimiser::Optimiser;
 pub use pooling::{Combine, Pooling, TokenPooling};
 pub use tensor::{Module, Tensor};
+pub use token_heads::{MaskFiller, Tagger};
 pub use tokenizer::{Piece, Tokenizer, Tokens};
 
 /// The seeded generator behind everything random in argmine. Its stream is the same on every platform.

@@ -1,7 +1,7 @@
 //! From text to token ids, as transformers does it.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 use tokenizers::models::bpe::{BPE, Vocab};
@@ -43,6 +43,15 @@ pub struct Tokens {
     pub cut: bool,
 }
 
+impl Tokens {
+    /// Two sequences like this one: with the first half of its first text, and with the rest.
+    pub fn halves(&self) -> [Self; 2] {
+        let (text, after) = self.ids[1..].split_at(self.second - 2);
+        <[_; 2]>::from(text.split_at(text.len().div_ceil(2)))
+            .map(|half| Self { ids: [&self.ids[..1], half, after].concat(), second: half.len() + 2, cut: self.cut })
+    }
+}
+
 /// One token of a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
@@ -55,7 +64,8 @@ pub struct Piece {
 /// A model's tokenizer.
 pub struct Tokenizer {
     splitter: Splitter,
-    folder: PathBuf,
+    /// The name and bytes of each file that it was made from.
+    files: Vec<(&'static str, Vec<u8>)>,
     start: u32,
     separator: u32,
     unknown: u32,
@@ -86,7 +96,7 @@ impl Tokenizer {
         let max_tokens = config.max_tokens();
         Ok(Self {
             splitter,
-            folder: folder.into(),
+            files: FILES.into_iter().filter_map(|file| Some((file, std::fs::read(folder.join(file)).ok()?))).collect(),
             start,
             separator,
             unknown,
@@ -98,14 +108,28 @@ impl Tokenizer {
 
     /// Whether this is BERTweet's tokenizer.
     pub fn is_bertweet(&self) -> bool {
-        self.folder.join("bpe.codes").is_file()
+        self.files.iter().any(|&(file, _)| file == "bpe.codes")
     }
 
     /// Copies the tokenizer's files to `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        FILES.iter().filter(|file| self.folder.join(file).is_file()).try_for_each(|file| {
-            write_whole(&folder.join(file), |copy| copy.write_all(&std::fs::read(self.folder.join(file))?))
-        })
+        self.files.iter().try_for_each(|(file, bytes)| write_whole(&folder.join(file), |copy| copy.write_all(bytes)))
+    }
+
+    /// The id of the mask token.
+    pub(crate) fn mask(&self) -> Option<u32> {
+        let id = self.splitter.token_to_id("[MASK]").or(self.splitter.token_to_id("<mask>"));
+        id.filter(|&id| id < self.vocabulary)
+    }
+
+    /// The word that the token `id` spells, unless the token only continues a word or must be continued.
+    pub(crate) fn word(&self, id: u32) -> Option<String> {
+        let token = self.splitter.id_to_token(id)?;
+        let word = match self.separators {
+            1 => Some(&token[..]).filter(|token| !token.starts_with("##")),
+            _ => token.strip_prefix(['Ġ', '▁']).or(token.strip_suffix("</w>")),
+        };
+        word.filter(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic())).map(String::from)
     }
 
     /// The tokens of `text`, without special ones, as far as the model could read.

@@ -23,7 +23,7 @@ pub use adamw::{AdamW, sum_of_squares};
 pub use attention::Attention;
 pub use dropout::Dropout;
 pub use isa::Isa;
-pub use matrix::{Matrix, View};
+pub use matrix::{Matrix, View, dot};
 pub use norm::LayerNorm;
 pub use product::{Onto, Packed, Precision};
 pub use threads::start_threads;

@@ -78,6 +78,27 @@ impl Matrix {
         spread
     }
 
+    /// Matrices of one shape, joined row by row.
+    pub fn side_by_side(parts: &[Self]) -> Self {
+        let mut joined = Self::stale(parts[0].rows(), parts.len() * parts[0].cols);
+        for (index, to) in joined.chunks_mut(parts[0].cols).enumerate() {
+            to.copy_from_slice(parts[index % parts.len()].row(index / parts.len()));
+        }
+        joined
+    }
+
+    /// The backward pass of [`side_by_side`](Self::side_by_side).
+    pub fn apart(&self, parts: usize) -> Vec<Self> {
+        let stacked = Self::from_slice(self, self.cols / parts);
+        let part = |first| stacked.gather(&(first..stacked.rows()).step_by(parts).collect::<Vec<_>>());
+        (0..parts).map(part).collect()
+    }
+
+    /// A copy of each row.
+    pub fn to_rows(&self) -> Vec<Vec<f32>> {
+        self.chunks(self.cols).map(Vec::from).collect()
+    }
+
     /// Adds the sum of each column to `totals`.
     pub fn add_column_sums(&self, totals: &mut [f32]) {
         const STRIP: usize = 384;
@@ -151,4 +172,9 @@ impl<'a> View<'a> {
         assert!(!self.transposed, "a transposed view has no contiguous rows");
         &self.data[row * self.cols..][..self.cols]
     }
+}
+
+/// The dot product of two vectors.
+pub fn dot(one: &[f32], other: &[f32]) -> f32 {
+    vectorised!(crate::lanes::dot(one, other))
 }

@@ -14,7 +14,7 @@ pub fn audit(train: &Dataset, validation: Option<&Dataset>) -> Vec<String> {
     for data in [train].into_iter().chain(validation) {
         if let Some(first) = data.blanks.first().map(|(_, post)| &post.place) {
             findings.push(format!(
-                "Left out for a blank label or text: {} of the posts. The first: {first}.",
+                "Left out for a blank text, or a blank or skipped label: {} of the posts. The first: {first}.",
                 data.blanks.len()
             ));
         }

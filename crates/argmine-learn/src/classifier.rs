@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use argmine_encoder::files::{read_json, write_json};
 use argmine_posts::{Form, claim};
 
 use crate::baseline::Baseline;
 use crate::calibrate::{best, softmax};
-use crate::neural::{Network, Opened};
-use crate::{Description, Error, Result, Runtime, Stance, digest};
-
-const BASELINE: &str = "baseline.json";
+use crate::ensemble::Ensemble;
+use crate::neural::{Cnn, Network, Opened};
+use crate::{Description, Embedder, Error, Result, Runtime, Stance, digest};
 
 /// A post, and the claim to judge it by if the model takes one.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +43,9 @@ impl Prediction {
 
 pub(crate) enum Model {
     Network(Box<Network>),
-    Baseline(Baseline),
+    Cnn(Box<Cnn>),
+    Baseline(Box<Baseline>),
+    Ensemble(Ensemble),
 }
 
 /// A trained model that labels posts.
@@ -55,46 +55,49 @@ pub struct Classifier {
     /// The same for two classifiers only if they give the same answers.
     pub fingerprint: String,
     pub(crate) model: Model,
+    /// Of a model that was just trained, the encoder as its first stage left it.
+    pub(crate) first_stage: Option<Embedder>,
 }
 
 impl Classifier {
-    /// Every file that [`save`](Self::save) writes, but for a tokenizer's.
-    pub const FILES: [&str; 6] =
-        ["argmine.json", "README.md", "config.json", "model.safetensors", "adapter.safetensors", BASELINE];
+    /// The main files that [`save`](Self::save) may write.
+    pub const FILES: [&str; 6] = ["argmine.json", "README.md", "config.json", "model.safetensors", "adapter.safetensors", Baseline::FILE];
+
+    pub(crate) fn new(fingerprint: String, description: Description, model: Model) -> Self {
+        Self { description, fingerprint, model, first_stage: None }
+    }
 
     /// Loads a built-in model, a folder, or a sequence classifier from the hub.
     pub fn load(model: &str, runtime: &Runtime) -> Result<Self> {
         let folder = Path::new(model);
-        if folder.join(BASELINE).is_file() {
-            let mut description = Opened::description_in(folder)?;
-            let baseline: Baseline = read_json(&folder.join(BASELINE))?;
-            if !baseline.is_sound(description.labels.len()) {
-                return Err(Error::file(
-                    &folder.join(BASELINE),
-                    "is damaged, or does not match argmine.json",
-                ));
-            }
-            if !runtime.normalise {
-                description.normalising = Form::Raw;
-            }
-            return Ok(Self {
-                fingerprint: digest(&(&description, &baseline)),
-                description,
-                model: Model::Baseline(baseline),
-            });
+        let Some(file) = [Baseline::FILE, Cnn::FILE, Ensemble::FILE].into_iter().find(|file| folder.join(file).is_file()) else {
+            let opened = Opened::new(model, runtime.inference(), runtime)?;
+            let (description, fingerprint) = (opened.embedder.description.clone(), opened.embedder.fingerprint.clone());
+            return Ok(Self::new(fingerprint, description, Model::Network(Network::read(opened, model)?.into())));
+        };
+        let mut description = Opened::description_in(folder)?;
+        if !runtime.normalise {
+            description.normalising = Form::Raw;
         }
-        let opened = Opened::new(model, runtime.inference(), runtime)?;
-        let (description, fingerprint) =
-            (opened.embedder.description.clone(), opened.embedder.fingerprint.clone());
-        Ok(Self { description, fingerprint, model: Model::Network(Box::new(Network::read(opened, model)?)) })
+        let stamp = folder.join(file).metadata().ok().map(|about| (about.len(), about.modified().ok()));
+        let fingerprint = digest(&(env!("CARGO_PKG_VERSION"), &description, stamp, format!("{:?}", runtime.inference())));
+        let model = match file {
+            Ensemble::FILE => return Ensemble::read(folder, description, runtime),
+            Cnn::FILE => Model::Cnn(Cnn::read(folder, description.labels.len())?.into()),
+            _ => Model::Baseline(Baseline::read(folder, description.labels.len(), runtime)?.into()),
+        };
+        Ok(Self::new(fingerprint, description, model))
     }
 
-    /// Writes the model to `folder`.
+    /// Writes the model to `folder`, and the encoder of a first stage to `embedding` in it.
     pub fn save(&self, folder: &Path) -> Result<()> {
         match &self.model {
             Model::Network(network) => network.save(folder, self.labels())?,
-            Model::Baseline(baseline) => write_json(&folder.join(BASELINE), baseline)?,
+            Model::Cnn(cnn) => cnn.save(folder)?,
+            Model::Baseline(baseline) => baseline.save(folder)?,
+            Model::Ensemble(ensemble) => ensemble.save(folder)?,
         }
+        self.first_stage.as_ref().map(|embedder| embedder.save(&folder.join("embedding"))).transpose()?;
         self.description.save(folder)
     }
 
@@ -140,7 +143,12 @@ impl Classifier {
         let asked: Vec<_> = asked.collect();
         let mut answers = match &self.model {
             Model::Network(network) => network.logits(&asked),
+            Model::Cnn(cnn) => cnn.logits(&asked, self.description.normalising),
             Model::Baseline(baseline) => baseline.logits(&asked, self.description.normalising),
+            Model::Ensemble(ensemble) => {
+                let logits = |Prediction { scores, cut }| (scores.into_iter().map(|score| (score + f32::MIN_POSITIVE).ln()).collect(), cut);
+                ensemble.predict(&asked).into_iter().map(logits).collect()
+            }
         };
         for ((logits, _), affirmed) in answers.iter_mut().zip(affirmed) {
             if let (Some([one, other]), Some((_, true))) = (sides, affirmed) {

@@ -21,6 +21,15 @@ pub struct Example {
     pub label: usize,
     /// Its topic, or whatever else the posts are grouped by.
     pub topic: Option<String>,
+    /// The share of its annotators who gave it its label.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<f32>,
+    /// A teacher's probability of each label, which training then aims at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<Vec<f32>>,
+    /// Who posted it.
+    #[serde(skip)]
+    pub author: Option<String>,
     /// Where it was read.
     #[serde(skip)]
     pub place: Place,
@@ -79,6 +88,26 @@ pub struct Columns {
     pub claim: ClaimSource,
     /// The topic.
     pub topic: Option<String>,
+    /// The annotators' agreement.
+    pub agreement: Option<String>,
+    /// Labels, such as `undecided`, that count as none.
+    pub skipped_labels: Vec<String>,
+}
+
+impl Columns {
+    fn agreement_of(&self, post: &Post) -> Result<Option<f32>> {
+        let share = |cell: &str| {
+            let (number, whole) = cell.strip_suffix('%').map_or((cell, 1.0), |number| (number, 100.0));
+            let share = number.trim().replace(',', ".").parse::<f32>().ok()? / whole;
+            (0.0..=1.0).contains(&share).then_some(share)
+        };
+        let Some(name) = &self.agreement else {
+            return Ok(["agreement", "confidence"].iter().find_map(|name| share(&post.column(name)?)));
+        };
+        let cell = column(post, Some(name), &[], "agreement")?;
+        let unfit = || post.place.error(format!("the agreement `{cell}` is not a share from 0 to 1"));
+        Ok((!cell.is_empty()).then(|| share(&cell).ok_or_else(unfit)).transpose()?)
+    }
 }
 
 /// The cell of the column that the user `named`, or else of the first of the `usual` ones.
@@ -123,7 +152,8 @@ impl Dataset {
         }
         for post in posts {
             let label = label(post).unwrap_or_default();
-            if label.is_empty() || !post.has_text() {
+            let is_skipped = columns.skipped_labels.iter().any(|skipped| labels::key(skipped) == labels::key(&label));
+            if label.is_empty() || is_skipped || !post.has_text() {
                 blanks.push((rows.len(), post.clone()));
                 continue;
             }
@@ -132,7 +162,8 @@ impl Dataset {
                 None => post.column("topic"),
             };
             let (id, text, place) = (post.id.clone(), post.text.clone(), post.place.clone());
-            rows.push((label, Example { id, text, claim: columns.claim.of(post)?, label: 0, topic, place }));
+            let (claim, agreement, author) = (columns.claim.of(post)?, columns.agreement_of(post)?, post.author.clone());
+            rows.push((label, Example { id, text, claim, topic, agreement, author, place, ..Example::default() }));
         }
         let Some((_, first)) = rows.first() else {
             return Err(Error::Invalid("no post has both a text and a label".into()));
@@ -186,6 +217,17 @@ impl Dataset {
     pub fn select(&self, positions: &[usize]) -> Self {
         let examples = positions.iter().map(|&position| self.examples[position].clone()).collect();
         Self { labels: self.labels.clone(), examples, blanks: Vec::new() }
+    }
+
+    /// The posts that are `wanted`.
+    pub fn filtered(&self, wanted: impl Fn(&Example) -> bool) -> Self {
+        let examples = self.examples.iter().filter(|example| wanted(example)).cloned().collect();
+        Self { labels: self.labels.clone(), examples, blanks: Vec::new() }
+    }
+
+    /// Each post's text.
+    pub fn texts(&self) -> Vec<&str> {
+        self.examples.iter().map(|example| &*example.text).collect()
     }
 
     /// Whether the labels are about claims.

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::{Error, Result};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// What a model is, and how it came to be.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,12 +28,21 @@ pub struct Description {
     pub pooling: Option<Pooling>,
     /// The widths of the head's hidden layers.
     pub hidden: Vec<usize>,
+    /// The most tokens that it reads, if that is fewer than its encoder could.
+    #[serde(default)]
+    pub max_tokens: Option<usize>,
+    /// Whether two more encoders read the halves of a post.
+    #[serde(default)]
+    pub global_local: bool,
     /// The model that training started from.
     pub base: Option<String>,
     /// That model's commit on the hub.
     pub revision: Option<String>,
     /// The recipe, with every default filled in.
     pub recipe: Value,
+    /// The settings that a search tried, each with its score.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub search: Vec<Value>,
     /// The number of posts trained on.
     pub training_posts: usize,
     /// The SHA-256 of their texts, claims, labels and topics.
@@ -66,9 +75,12 @@ impl Default for Description {
             normalising: Form::Social,
             pooling: None,
             hidden: Vec::new(),
+            max_tokens: None,
+            global_local: false,
             base: None,
             revision: None,
             recipe: Value::Null,
+            search: Vec::new(),
             training_posts: 0,
             data_hash: None,
             temperature: 1.0,
@@ -85,7 +97,7 @@ impl Description {
     }
 
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
-        write_json(&folder.join(hub::DESCRIPTION), self)?;
+        write_json(&folder.join(hub::DESCRIPTION), &Self { format: FORMAT, ..self.clone() })?;
         let card =
             minijinja::Environment::new().render_str(include_str!("../templates/card.md"), Serde(self));
         Ok(write_text(&folder.join("README.md"), &(card.expect("the template is valid") + "\n"))?)

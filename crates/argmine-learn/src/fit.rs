@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use argmine_posts::filters::{self, Filter};
 use argmine_posts::{Form, claim};
 
 use crate::baseline::Baseline;
 use crate::calibrate::{self, softmax};
 use crate::classifier::Model;
 use crate::evaluate::{Calibration, Confusion};
-use crate::{
-    Classifier, Dataset, Description, Embedder, Error, HeldOut, Method, Recipe, Result, Runtime, digest,
-    neural, split,
-};
+use crate::neural::{self, Cnn, Contrast};
+use crate::work::Work;
+use crate::{Classifier, Dataset, Description, Embedder, Error, HeldOut, Method, Progress, Recipe, Result, Runtime, digest, split};
 
 /// With fewer posts than this, none are held out.
 const FEWEST_TO_HOLD_OUT: usize = 50;
@@ -19,67 +19,92 @@ const FEWEST_TO_HOLD_OUT: usize = 50;
 impl Recipe {
     /// Trains a classifier on `data` alone. `validation`, or else a part of `data`, chooses the checkpoint
     /// and calibrates. Checkpoints go to `work`, where the same call finds them after an interruption.
-    pub fn fit(
-        &self,
-        data: &Dataset,
-        validation: Option<&Dataset>,
-        work: &Path,
-        runtime: &Runtime,
-    ) -> Result<Classifier> {
+    pub fn fit(&self, data: &Dataset, validation: Option<&Dataset>, work: &Path, runtime: &Runtime) -> Result<Classifier> {
+        self.fit_among(data, data, validation, Work(work), runtime)
+    }
+
+    /// The same for one fold. Only a first stage that runs once sees `all` the posts.
+    pub(crate) fn fit_among(&self, all: &Dataset, data: &Dataset, validation: Option<&Dataset>, work: Work, runtime: &Runtime) -> Result<Classifier> {
         self.check()?;
         if self.method == Method::Embedding {
             return Err(Error::Invalid("the `embedding` recipe gives no classifier".into()));
         }
-        if data.counts().iter().filter(|&&count| count > 0).count() < 2 {
-            return Err(Error::Invalid("training needs posts of at least two labels".into()));
-        }
-        if data.labels.len() > 50 && 2 * data.labels.len() > data.examples.len() {
-            let (labels, posts) = (data.labels.len(), data.examples.len());
-            return Err(Error::Invalid(format!(
-                "there are {labels} labels for {posts} posts; is --label-column right?"
-            )));
-        }
-        let (train, held_out) = self.divide(data, validation)?;
-        let description = Description {
+        let data = &if self.filters { data.passing_filters(runtime) } else { data.clone() };
+        check_labels(data)?;
+        let (recipe, search) = self.searched(data, work, runtime)?;
+        let recipe = recipe.resolved();
+        let (train, held_out) = recipe.divide(data, validation)?;
+        let mut description = Description {
             labels: data.labels.clone(),
             takes_claim: Some(data.has_claims()),
             normalising: if runtime.normalise { Form::Social } else { Form::Raw },
-            recipe: serde_json::to_value(self).expect("a recipe is plain data"),
+            recipe: recipe.to_json(),
+            search,
             training_posts: train.examples.len(),
             data_hash: Some(digest(data)),
             ..Description::default()
         };
-        let baseline = |data: &Dataset| {
-            Model::Baseline(Baseline::fit(self, &affirmed(data, &description), description.normalising))
-        };
-        let mut classifier = match self.is_neural() {
-            true => {
-                let [train, held_out] = [&train, &held_out].map(|data| affirmed(data, &description));
-                neural::fine_tune(self, &train, &held_out, description.clone(), work, runtime)?
-            }
-            false => Classifier {
-                description: description.clone(),
-                fingerprint: String::new(),
-                model: baseline(&train),
-            },
-        };
+        let asked = [&train, &held_out].map(|data| affirmed(data, &description));
+        let (model, first_stage) = recipe.learn(all, asked.each_ref(), &mut description, work, runtime)?;
+        let mut classifier = Classifier { first_stage, ..Classifier::new(String::new(), description, model) };
         let temperature = classifier.measure(&held_out);
-        // A baseline is cheap enough to learn from the held-out posts too, once they have measured it.
-        if !self.is_neural() && validation.is_none() {
-            (classifier.model, classifier.description.training_posts) = (baseline(data), data.examples.len());
-        }
-        match &mut classifier.model {
+        let Classifier { model, description, .. } = &mut classifier;
+        match model {
             Model::Network(network) => network.finish(temperature, runtime),
-            Model::Baseline(baseline) => baseline.temperature = temperature,
+            Model::Cnn(cnn) => cnn.head.divide_logits(temperature),
+            Model::Baseline(baseline) => {
+                // A baseline is cheap enough to learn from the held-out posts too, once they have measured it.
+                if validation.is_none() && !held_out.examples.is_empty() {
+                    description.training_posts = data.examples.len();
+                    **baseline = Baseline::fit(&recipe, &affirmed(data, description), description, runtime)?;
+                }
+                baseline.temperature = temperature;
+            }
+            Model::Ensemble(_) => unreachable!("no recipe makes an ensemble"),
         }
         classifier.fingerprint = digest(&classifier.description);
         Ok(classifier)
     }
 
-    /// Trains an embedding model: within each topic, posts of one label are drawn together.
+    /// The model, and the encoder as any first stage left it.
+    fn learn(
+        &self,
+        all: &Dataset,
+        posts: [&Dataset; 2],
+        description: &mut Description,
+        work: Work,
+        runtime: &Runtime,
+    ) -> Result<(Model, Option<Embedder>)> {
+        let model = match (self.method, &self.first_stage) {
+            (_, Some(stage)) => {
+                let folder = stage.run(self, if stage.once { all } else { posts[0] }, work, runtime)?;
+                let second = Self { base: Some(folder.to_string_lossy().into()), ..self.clone() };
+                let network = neural::fine_tune(&second, posts, description, work, runtime)?;
+                let embedder = Embedder::load(&folder.to_string_lossy(), None, runtime)?;
+                let Description { base, revision, .. } = embedder.description.clone();
+                description.recipe["base"] = base.clone().into();
+                (description.base, description.revision) = (base, revision);
+                return Ok((Model::Network(network.into()), Some(embedder)));
+            }
+            (Method::FineTune, _) => Model::Network(neural::fine_tune(self, posts, description, work, runtime)?.into()),
+            (Method::Cnn, _) => Model::Cnn(Cnn::fit(self, posts, description, work, runtime)?.into()),
+            _ => Model::Baseline(Baseline::fit(self, posts[0], description, runtime)?.into()),
+        };
+        Ok((model, None))
+    }
+
+    /// Trains an embedding model: the first stage alone if the recipe has one; otherwise, within each topic,
+    /// posts of one label are drawn together.
     pub fn fit_embedder(&self, data: &Dataset, work: &Path, runtime: &Runtime) -> Result<Embedder> {
         self.check()?;
-        neural::contrast(self, data, work, runtime)
+        let recipe = self.resolved();
+        match &recipe.first_stage {
+            Some(stage) => {
+                check_labels(data)?;
+                Embedder::load(&stage.run(&recipe, data, Work(work), runtime)?.to_string_lossy(), None, runtime)
+            }
+            None => neural::contrast(&recipe, Contrast::WithinTopics, data, Work(work), runtime),
+        }
     }
 
     fn divide(&self, data: &Dataset, validation: Option<&Dataset>) -> Result<(Dataset, Dataset)> {
@@ -112,6 +137,42 @@ impl Recipe {
     }
 }
 
+fn check_labels(data: &Dataset) -> Result<()> {
+    let (labels, posts) = (data.labels.len(), data.examples.len());
+    if data.counts().iter().filter(|&&count| count > 0).count() < 2 {
+        return Err(Error::Invalid("training needs posts of at least two labels".into()));
+    }
+    if labels > 50 && 2 * labels > posts {
+        return Err(Error::Invalid(format!("there are {labels} labels for {posts} posts; is --label-column right?")));
+    }
+    Ok(())
+}
+
+impl Dataset {
+    /// The posts that pass the claim-hashtag paper's filters. Says how many each filter caught.
+    pub fn passing_filters(&self, runtime: &Runtime) -> Self {
+        let mut claims: Vec<_> = self.examples.iter().map(|example| &example.claim).collect();
+        claims.sort_unstable();
+        claims.dedup();
+        // One text beside two claims is no copy.
+        let mut caught = vec![None; self.examples.len()];
+        for claim in claims {
+            let own: Vec<_> = (0..caught.len()).filter(|&post| self.examples[post].claim == *claim).collect();
+            let posts: Vec<_> = own.iter().map(|&post| (&*self.examples[post].text, self.examples[post].author.as_deref())).collect();
+            own.into_iter().zip(filters::catch(&posts)).for_each(|(post, filter)| caught[post] = filter);
+        }
+        let count = |filter: Filter| format!("{}: {}", filter.meaning(), caught.iter().filter(|&&own| own == Some(filter)).count());
+        let passed: Vec<_> = (0..caught.len()).filter(|&post| caught[post].is_none()).collect();
+        Progress::new("", 0, 0, runtime).say(&format!(
+            "{} of {} posts pass the filters. Left out: {}.",
+            passed.len(),
+            caught.len(),
+            Filter::ALL.map(count).join("; ")
+        ));
+        self.select(&passed)
+    }
+}
+
 /// The data as the model will be asked about it: negated claims affirmed, and their labels mirrored.
 fn affirmed(data: &Dataset, description: &Description) -> Dataset {
     let mut data = data.clone();
@@ -119,6 +180,9 @@ fn affirmed(data: &Dataset, description: &Description) -> Dataset {
     for example in &mut data.examples {
         let Some((claim, negated)) = example.claim.as_deref().map(claim::affirm) else { continue };
         example.claim = Some(claim);
+        if let Some(target) = example.target.as_mut().filter(|_| negated) {
+            target.swap(sides[0], sides[1]);
+        }
         if let Some(side) = sides.iter().position(|&side| negated && side == example.label) {
             example.label = sides[1 - side];
         }
@@ -128,7 +192,7 @@ fn affirmed(data: &Dataset, description: &Description) -> Dataset {
 
 impl Classifier {
     /// Notes the scores on `held_out`, and returns the temperature that calibrates them.
-    fn measure(&mut self, held_out: &Dataset) -> f32 {
+    pub(crate) fn measure(&mut self, held_out: &Dataset) -> f32 {
         if held_out.examples.is_empty() {
             return 1.0;
         }

@@ -4,13 +4,17 @@
 //! calibrating, saving and evaluating are each written once.
 
 mod audit;
+pub mod augment;
 mod baseline;
 mod calibrate;
 mod classifier;
 mod dataset;
 mod description;
+mod distil;
+mod ensemble;
 mod error;
 pub mod evaluate;
+mod first_stage;
 mod fit;
 mod labels;
 mod neural;
@@ -18,18 +22,22 @@ mod output;
 mod progress;
 mod recipe;
 mod runtime;
+mod search;
 pub mod split;
+mod work;
 
 pub use audit::audit;
 pub use classifier::{Classifier, Prediction, Query};
 pub use dataset::{ClaimSource, Columns, Dataset, Example};
 pub use description::{Description, HeldOut};
+pub use ensemble::Rule;
 pub use error::{Error, Result};
+pub use first_stage::{FirstStage, Loss};
 pub use labels::{Role, Stance};
 pub use neural::Embedder;
 pub use output::Output;
 pub use progress::Progress;
-pub use recipe::{Method, Recipe, Tuning};
+pub use recipe::{Defaults, Features, Method, Recipe, Tuning};
 pub use runtime::{BuiltIn, Runtime};
 
 /// The SHA-256 of a value's JSON, in hexadecimal.

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use argmine_encoder::files::{read_json, write_json};
@@ -78,8 +78,7 @@ impl Output {
         let (staging, record) = (self.staging(), self.folder.join(".argmine/files.json"));
         let failed = |cause: io::Error| Error::file(&self.folder, format!("cannot be written: {cause}"));
         let mut new = BTreeMap::new();
-        for entry in staging.read_dir().map_err(failed)? {
-            let name = entry.map_err(failed)?.file_name().to_string_lossy().into_owned();
+        for name in files_in(&staging, "").map_err(failed)? {
             self.manifest.may_replace(&self.folder, &name)?;
             let hash = hash(&staging.join(&name)).map_err(failed)?;
             self.manifest.files.entry(name.clone()).or_default().insert(hash.clone());
@@ -87,18 +86,16 @@ impl Output {
         }
         write_json(&record, &self.manifest)?;
         // The old files go first, so that an interruption never leaves old and new side by side.
-        let is_ours = |name: &&String| {
-            Path::new(name).file_name() == Some(name.as_ref())
-                && self.manifest.may_replace(&self.folder, name).is_ok()
-        };
-        self.manifest
-            .files
-            .keys()
-            .filter(is_ours)
-            .for_each(|name| drop(fs::remove_file(self.folder.join(name))));
-        new.keys()
-            .try_for_each(|name| fs::rename(staging.join(name), self.folder.join(name)))
-            .map_err(failed)?;
+        let is_inside = |name: &&String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        for name in self.manifest.files.keys().filter(is_inside).filter(|name| self.manifest.may_replace(&self.folder, name).is_ok()) {
+            fs::remove_file(self.folder.join(name)).ok();
+            let emptied = Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+            emptied.for_each(|folder| drop(fs::remove_dir(self.folder.join(folder))));
+        }
+        for name in new.keys() {
+            let path = self.folder.join(name);
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(staging.join(name), &path)).map_err(failed)?;
+        }
         self.manifest.files = new;
         Ok(write_json(&record, &self.manifest)?)
     }
@@ -131,6 +128,17 @@ impl Manifest {
             )),
         }
     }
+}
+
+/// The files in `folder` and below it, each named from `prefix` on.
+fn files_in(folder: &Path, prefix: &str) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+        names.extend(if entry.path().is_dir() { files_in(&entry.path(), &(name + "/"))? } else { vec![name] });
+    }
+    Ok(names)
 }
 
 fn hash(path: &Path) -> io::Result<String> {

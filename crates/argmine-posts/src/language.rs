@@ -13,9 +13,14 @@ const COMMON: &str = "the and you that this with for are have not but they what 
     their them who why how when there out up get got if or all more than now people good going gonna know think \
     want need make time one go see new love back still only really never very much fight stop please thanks";
 
+/// Whether a word in lower case is among the commonest of English.
+pub fn is_common(word: &str) -> bool {
+    static ENGLISH: LazyLock<HashSet<&str>> = LazyLock::new(|| COMMON.split_whitespace().collect());
+    ENGLISH.contains(word)
+}
+
 /// Whether `text` is plainly in another language. `declared` is the language that its source gives.
 pub fn is_foreign(text: &str, declared: Option<&str>) -> bool {
-    static ENGLISH: LazyLock<HashSet<&str>> = LazyLock::new(|| COMMON.split_whitespace().collect());
     let prose = prose(text, false).to_lowercase().replace('’', "'");
     let letters = || prose.chars().filter(|letter| letter.is_alphabetic());
     // Mathematical letters are how people write English in bold.
@@ -30,7 +35,7 @@ pub fn is_foreign(text: &str, declared: Option<&str>) -> bool {
         .split(|letter: char| !letter.is_alphabetic() && letter != '\'')
         .filter(|word| !word.is_empty())
         .collect();
-    let english = words.iter().filter(|word| ENGLISH.contains(*word)).count();
+    let english = words.iter().filter(|word| is_common(word)).count();
     if words.len() < 3 || 6 * english >= words.len() {
         return false;
     }

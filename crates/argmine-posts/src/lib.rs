@@ -4,12 +4,14 @@
 
 pub mod claim;
 pub mod copies;
+pub mod filters;
 pub mod hashtags;
 pub mod language;
 mod normalise;
 mod post;
 mod read;
 mod spreadsheet;
+pub mod words;
 
 pub use normalise::{Aligned, Form, mask_people, without_links};
 pub use post::{Error, Place, Post, Result, cell_text, simple_name};

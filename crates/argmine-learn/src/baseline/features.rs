@@ -1,4 +1,4 @@
-//! TF-IDF as scikit-learn's `TfidfVectorizer` computes it, and counts of what marks a tweet.
+//! TF-IDF and plain counts, as scikit-learn's vectorisers compute them, and counts of what marks a tweet.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -67,4 +67,36 @@ impl Vocabulary {
         }
         features
     }
+}
+
+/// The counts of words, and perhaps of pairs of neighbouring words.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Counts {
+    /// In order. A term of one post alone could split no tree, and is left out.
+    pub terms: Vec<String>,
+    pairs: bool,
+}
+
+impl Counts {
+    pub fn fit(queries: &[Query], form: Form, pairs: bool) -> Self {
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        for term in queries.iter().flat_map(|&query| BTreeSet::from_iter(terms(query, form, pairs))) {
+            *counts.entry(term).or_default() += 1;
+        }
+        Self { terms: counts.into_iter().filter(|&(_, posts)| posts > 1).map(|(term, _)| term).collect(), pairs }
+    }
+
+    pub fn features(&self, query: Query, form: Form) -> Sparse {
+        let mut counts: BTreeMap<u32, f32> = BTreeMap::new();
+        for column in terms(query, form, self.pairs).iter().filter_map(|term| self.terms.binary_search(term).ok()) {
+            *counts.entry(column as u32).or_default() += 1.0;
+        }
+        counts.into_iter().collect()
+    }
+}
+
+fn terms(query: Query, form: Form, pairs: bool) -> Vec<String> {
+    let words = words(query, form);
+    let pairs: Vec<_> = words.windows(2).filter(|_| pairs).map(|pair| pair.join(" ")).collect();
+    [words, pairs].concat()
 }

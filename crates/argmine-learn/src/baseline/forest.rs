@@ -6,22 +6,15 @@ use rand::Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::tree::{Node, Tree, value};
 use super::{Samples, Sparse};
 use crate::seeded;
 
 const TREES: u64 = 100;
 
+/// A leaf holds each label's share.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Forest(Vec<Vec<Node>>);
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(untagged)]
-enum Node {
-    /// The posts above the threshold go to the node after `below`.
-    Split { column: u32, threshold: f32, below: usize },
-    /// Each label's share.
-    Leaf(Vec<f32>),
-}
+pub(super) struct Forest(Vec<Tree>);
 
 /// A post in a tree's sample, and how much it counts there.
 type Drawn = (usize, f64);
@@ -33,37 +26,20 @@ impl Forest {
 
     pub fn logits(&self, features: &Sparse) -> Vec<f32> {
         let mut votes = Vec::new();
-        for tree in &self.0 {
-            let mut at = 0;
-            while let Node::Split { column, threshold, below } = tree[at] {
-                at = below + usize::from(value(features, column) > threshold);
-            }
-            if let Node::Leaf(shares) = &tree[at] {
-                // Half a vote for each label, so that none is impossible.
-                votes.resize(shares.len(), 0.5);
-                votes.iter_mut().zip(shares).for_each(|(votes, share): (&mut f32, _)| *votes += share);
-            }
+        for shares in self.0.iter().map(|tree| tree.leaf(features)) {
+            // Half a vote for each label, so that none is impossible.
+            votes.resize(shares.len(), 0.5);
+            votes.iter_mut().zip(shares).for_each(|(votes, share): (&mut f32, _)| *votes += share);
         }
         votes.into_iter().map(f32::ln).collect()
     }
 
     pub fn is_sound(&self, labels: usize) -> bool {
-        let sound = |tree: &Vec<Node>| {
-            let fits = |(at, node): (usize, &Node)| match node {
-                Node::Split { below, .. } => (at + 1..tree.len() - 1).contains(below),
-                Node::Leaf(shares) => shares.len() == labels,
-            };
-            !tree.is_empty() && tree.iter().enumerate().all(fits)
-        };
-        !self.0.is_empty() && self.0.iter().all(sound)
+        !self.0.is_empty() && self.0.iter().all(|tree| tree.is_sound(labels))
     }
 }
 
-fn value(features: &Sparse, column: u32) -> f32 {
-    features.binary_search_by_key(&column, |&(column, _)| column).map_or(0.0, |at| features[at].1)
-}
-
-fn grow(samples: &Samples, random: &mut impl Rng) -> Vec<Node> {
+fn grow(samples: &Samples, random: &mut impl Rng) -> Tree {
     let mut draws = vec![0.0; samples.rows.len()];
     (0..draws.len()).for_each(|_| draws[random.random_range(0..samples.rows.len())] += 1.0);
     let drawn = draws.iter().enumerate().filter(|&(_, &count)| count > 0.0);
@@ -94,7 +70,7 @@ fn grow(samples: &Samples, random: &mut impl Rng) -> Vec<Node> {
             }
         };
     }
-    nodes
+    Tree(nodes)
 }
 
 /// The split with the least Gini impurity, among a random `share` of the features.

@@ -71,7 +71,7 @@ impl Study {
             scores: scores(row, &self.data.labels),
         };
         let answers = numbers.into_iter().zip(found).map(answer).collect();
-        self.entries.push(Entry { name: name.into(), runs: vec![(0, answers)] });
+        self.entries.push(Entry { name: name.into(), part: None, runs: vec![(0, answers)] });
         Ok(rows.len() - tested.len())
     }
 

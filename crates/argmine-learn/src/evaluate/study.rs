@@ -1,12 +1,10 @@
 //! Gathering the answers of models and recipes on the same posts.
 
-use std::path::Path;
-
-use argmine_encoder::files::{read_json, write_json};
 use serde::{Deserialize, Serialize};
 
+use super::{Confusion, Part};
 use crate::split::{self, Fold};
-use crate::{Classifier, Dataset, Error, Progress, Recipe, Result, Runtime, digest, labels};
+use crate::{Classifier, Dataset, Error, Progress, Result, Runtime, digest, labels};
 
 /// Which posts are tested on.
 pub enum Protocol {
@@ -16,6 +14,8 @@ pub enum Protocol {
     Test(Dataset),
     /// Each of this many stratified folds in turn.
     Folds(usize),
+    /// This share of each topic's posts, stratified, after training on the rest.
+    Split(f32),
     /// Each topic in turn.
     LeaveOneOut,
 }
@@ -33,6 +33,8 @@ pub struct Answer {
 pub struct Entry {
     /// What the tables call it.
     pub name: String,
+    /// For a recipe that was trained on part of each fold: its own name, and the part.
+    pub part: Option<(String, Part)>,
     /// For each seed, an answer for each tested post, fold after fold.
     pub runs: Vec<(u64, Vec<Answer>)>,
 }
@@ -81,10 +83,19 @@ impl Study {
             Protocol::Folds(count) => {
                 return Err(Error::Invalid(format!("{count} folds cannot be made of {posts} posts")));
             }
+            Protocol::Split(share) if share > 0.0 && share < 1.0 => {
+                let mut test = Vec::new();
+                for posts in split::topics(&data).into_iter().map(|(_, posts)| posts) {
+                    test.extend(split::share(&data.select(&posts), share, 0).0.into_iter().map(|post| posts[post]));
+                }
+                test.sort_unstable();
+                (vec![split::testing_on("test".into(), test, &families)], format!("a stratified {:.0}% of the posts", 100.0 * share))
+            }
+            Protocol::Split(share) => return Err(Error::Invalid(format!("the share to test on must be between 0 and 1, not {share}"))),
             Protocol::LeaveOneOut => (split::leave_one_out(&data)?, "each group left out in turn".into()),
         };
         if folds.iter().any(|fold| fold.test.is_empty()) {
-            return Err(Error::Invalid("there are more folds than posts that are not near-copies".into()));
+            return Err(Error::Invalid("a fold has nothing to test on: there are too few posts that are not near-copies".into()));
         }
         Ok(Self { true_labels: data.labels.len(), data, folds, families, protocol, entries: Vec::new() })
     }
@@ -141,62 +152,15 @@ impl Study {
             }));
             progress.advance(queries.len(), String::new());
         }
-        self.entries.push(Entry { name: name.into(), runs: vec![(0, answers)] });
+        self.entries.push(Entry { name: name.into(), part: None, runs: vec![(0, answers)] });
         Ok(())
     }
 
-    /// Trains and tests a recipe on every fold, with `seeds` seeds from its own on. Each finished fold is
-    /// kept in `work`, and is not run again.
-    pub fn add_recipe(
-        &mut self,
-        name: &str,
-        recipe: &Recipe,
-        seeds: u64,
-        work: &Path,
-        runtime: &Runtime,
-    ) -> Result<()> {
-        let base = recipe
-            .base
-            .as_ref()
-            .and_then(|base| Path::new(base).join("model.safetensors").metadata().ok()?.modified().ok());
-        let settings =
-            (env!("CARGO_PKG_VERSION"), base, format!("{:?}", runtime.precision), runtime.normalise);
-        let mut runs = Vec::new();
-        for seed in (0..seeds).map(|offset| recipe.seed.wrapping_add(offset)) {
-            let (recipe, mut answers) = (Recipe { seed, ..recipe.clone() }, Vec::new());
-            for fold in &self.folds {
-                let (mut train, test) = (self.data.select(&fold.train), self.data.select(&fold.test));
-                train.labels.truncate(self.true_labels);
-                if train.examples.is_empty() {
-                    return Err(Error::Invalid(format!(
-                        "nothing is left to train on for `{}`: every other post is a near-copy of one of its own",
-                        fold.name
-                    )));
-                }
-                let folder = work.join(&digest(&(&settings, &recipe, &train, &test.examples))[..16]);
-                let finished = folder.with_extension("json");
-                let again = if finished.exists() { ", finished earlier" } else { "" };
-                Progress::new(name, 0, 0, runtime).say(&format!("{name}, seed {seed}, {}{again}", fold.name));
-                if !finished.exists() {
-                    let predictions = recipe.fit(&train, None, &folder, runtime)?.predict(&test.queries());
-                    write_json(
-                        &finished,
-                        &predictions.into_iter().map(|prediction| prediction.scores).collect::<Vec<_>>(),
-                    )?;
-                    std::fs::remove_dir_all(&folder).ok();
-                }
-                let scores: Vec<Vec<f32>> = read_json(&finished)?;
-                if scores.len() != fold.test.len()
-                    || scores.iter().any(|scores| scores.len() != train.labels.len())
-                {
-                    return Err(Error::file(&finished, "is damaged; delete it to run its fold again"));
-                }
-                answers.extend(scores.into_iter().map(Answer::from));
-            }
-            runs.push((seed, answers));
-        }
-        self.entries.push(Entry { name: name.into(), runs });
-        Ok(())
+    /// The confusion of each entry's first run.
+    pub(crate) fn confusions(&self) -> Vec<Confusion> {
+        let truths = self.data.select(&self.tested()).truths();
+        let given = |entry: &Entry| entry.runs[0].1.iter().map(|answer| answer.label).collect::<Vec<_>>();
+        self.entries.iter().map(|entry| Confusion::new(self.data.labels.len(), truths.iter().copied().zip(given(entry)))).collect()
     }
 }
 

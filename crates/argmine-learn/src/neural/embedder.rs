@@ -5,10 +5,12 @@ use std::path::Path;
 use argmine_encoder::checkpoint::{self, Named, Number};
 use argmine_encoder::files::write_json;
 use argmine_encoder::{Encoder, Module, Pooling, Tensor, TokenPooling, Tokenizer, Tokens, map_batches};
+use argmine_posts::Form;
 use rayon::prelude::*;
+use serde_json::json;
 
 use super::Opened;
-use crate::{Description, Query, Result, Runtime};
+use crate::{Dataset, Description, Error, Query, Result, Runtime, digest};
 
 /// No model reads further into a post than this, so the rest need not be normalised.
 const MAX_BYTES: usize = 20_000;
@@ -34,7 +36,16 @@ impl Embedder {
             .map(Pooling::from)
             .or(embedder.description.pooling.clone())
             .unwrap_or(TokenPooling::Mean.into());
-        Ok(Self { fingerprint: crate::digest(&(&embedder.fingerprint, &pooling)), pooling, ..embedder })
+        embedder.pooled(pooling)
+    }
+
+    pub(crate) fn pooled(mut self, pooling: Pooling) -> Result<Self> {
+        if !pooling.fits(self.encoder.config.layers) {
+            let layers = self.encoder.config.layers;
+            return Err(Error::Invalid(format!("the recipe pools a layer that the encoder's {layers} do not include")));
+        }
+        self.description.pooling = Some(pooling.clone());
+        Ok(Self { fingerprint: digest(&(&self.fingerprint, &pooling)), pooling, ..self })
     }
 
     /// The length of a vector.
@@ -50,26 +61,54 @@ impl Embedder {
 
     pub(crate) fn vectors(&self, tokens: &[Tokens]) -> Vec<Vec<f32>> {
         map_batches(tokens, |batch| {
-            self.encoder.embed(batch, &self.pooling).chunks(self.width()).map(Vec::from).collect()
+            self.encoder.embed(batch, &self.pooling).to_rows()
         })
     }
 
     pub(crate) fn tokenize(&self, queries: &[Query]) -> Vec<Tokens> {
-        let tokenize = |query: &Query| {
-            let text = &query.text[..query.text.floor_char_boundary(MAX_BYTES)];
-            let mut tokens = self
-                .tokenizer
-                .encode(&self.description.normalising.apply(text, query.claim).text, query.claim);
-            tokens.cut |= text.len() < query.text.len();
-            tokens
-        };
-        queries.par_iter().map(tokenize).collect()
+        tokenize(&self.tokenizer, self.description.normalising, queries)
     }
 
     /// Writes the model to `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
         self.save_weights(folder, None)?;
+        self.save_modules(folder)?;
         self.description.save(folder)
+    }
+
+    /// What makes sentence-transformers pool and cut as this model does. It knows only the last layer.
+    fn save_modules(&self, folder: &Path) -> Result<()> {
+        let module = |index: usize, path, kind| {
+            json!({ "idx": index, "name": index.to_string(), "path": path, "type": format!("sentence_transformers.models.{kind}") })
+        };
+        let pooling = json!({
+            "word_embedding_dimension": self.encoder.config.width,
+            "pooling_mode_cls_token": self.pooling.tokens == TokenPooling::Cls,
+            "pooling_mode_mean_tokens": self.pooling.tokens == TokenPooling::Mean,
+        });
+        write_json(&folder.join("modules.json"), &[module(0, "", "Transformer"), module(1, "1_Pooling", "Pooling")])?;
+        write_json(&folder.join("1_Pooling/config.json"), &pooling)?;
+        Ok(write_json(&folder.join("sentence_bert_config.json"), &json!({ "max_seq_length": self.tokenizer.max_tokens }))?)
+    }
+
+    /// Ends training on `data`, after which the model describes itself as an embedding model.
+    pub(crate) fn finished(mut self, data: &Dataset, runtime: &Runtime) -> Self {
+        self.adapter.extend(self.encoder.merge_low_rank());
+        self.encoder.set_trainable(false);
+        self.encoder.set_precision(runtime.inference());
+        let Description { normalising, base, revision, recipe, max_tokens, .. } = self.description;
+        self.description = Description {
+            normalising,
+            base,
+            revision,
+            recipe,
+            max_tokens,
+            training_posts: data.examples.len(),
+            data_hash: Some(digest(data)),
+            pooling: Some(self.pooling.clone()),
+            ..Description::default()
+        };
+        Self { fingerprint: digest(&self.description), ..self }
     }
 
     pub(crate) fn save_weights(&self, folder: &Path, head: Option<(&dyn Module, &[String])>) -> Result<()> {
@@ -91,4 +130,14 @@ impl Embedder {
         )?;
         Ok(self.tokenizer.save(folder)?)
     }
+}
+
+pub(super) fn tokenize(tokenizer: &Tokenizer, form: Form, queries: &[Query]) -> Vec<Tokens> {
+    let tokenize = |query: &Query| {
+        let text = &query.text[..query.text.floor_char_boundary(MAX_BYTES)];
+        let mut tokens = tokenizer.encode(&form.apply(text, query.claim).text, query.claim);
+        tokens.cut |= text.len() < query.text.len();
+        tokens
+    };
+    queries.par_iter().map(tokenize).collect()
 }

@@ -8,12 +8,18 @@ use argmine_encoder::{Config, Encoder, Pooling, Precision, Tokenizer, hub};
 use argmine_posts::Form;
 
 use super::Embedder;
-use crate::{Description, Error, Result, Runtime, digest};
+use super::network::LOCAL_FILES;
+use crate::{Description, Error, Recipe, Result, Runtime, digest};
+
+/// The encoder for a recipe that names none.
+const SMALL_ENCODER: &str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
 
 /// An encoder, and the file in which its head is if it has one.
 pub(crate) struct Opened {
     pub embedder: Embedder,
     pub head: Checkpoint,
+    /// A global-local model's encoders of the two halves.
+    pub locals: Vec<Encoder>,
     /// What a model trained from this one records as its base: never a path on this machine.
     pub name: String,
     pub revision: Option<String>,
@@ -44,7 +50,7 @@ impl Opened {
             || Tokenizer::read(folder, &config),
             || Encoder::read(&mut weights, config.clone(), precision),
         );
-        let (tokenizer, mut encoder) = (tokenizer?, encoder?);
+        let (mut tokenizer, mut encoder) = (tokenizer?, encoder?);
         let mut description = match described {
             Some(description) => description,
             None if folder.join(hub::DESCRIPTION).exists() => Self::description_in(folder)?,
@@ -62,6 +68,10 @@ impl Opened {
         if description.pooling.as_ref().is_some_and(|pooling| !pooling.fits(config.layers)) {
             return Err(Error::file(folder, "argmine.json pools a layer that the encoder does not have"));
         }
+        tokenizer.max_tokens = description.max_tokens.map_or(tokenizer.max_tokens, |most| most.clamp(8, tokenizer.max_tokens));
+        let local = |file| Encoder::read(&mut Checkpoint::open(&folder.join(file))?, config.clone(), precision);
+        let locals = LOCAL_FILES.into_iter().filter(|_| description.global_local).map(local);
+        let locals = locals.collect::<argmine_encoder::Result<_>>()?;
         if !runtime.normalise {
             description.normalising = Form::Raw;
         }
@@ -88,7 +98,12 @@ impl Opened {
             Embedder { description, fingerprint, tokenizer, encoder, pooling, adapter: Vec::new() };
         let adapter = Some(folder.join("adapter.safetensors"))
             .filter(|path| path.is_file() && embedder.description.base.is_some());
-        Ok(Self { embedder, head: weights, name, adapter, revision: snapshot.revision })
+        Ok(Self { embedder, head: weights, locals, name, adapter, revision: snapshot.revision })
+    }
+
+    /// The encoder that a recipe starts from.
+    pub fn base_of(recipe: &Recipe, precision: Precision, runtime: &Runtime) -> Result<Self> {
+        Self::new(recipe.base.as_deref().unwrap_or(SMALL_ENCODER), precision, runtime)
     }
 
     pub fn description_in(folder: &Path) -> Result<Description> {

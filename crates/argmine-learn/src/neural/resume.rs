@@ -20,6 +20,10 @@ impl Checkpoints {
         Self { state: folder.join("state.safetensors"), best: folder.join("best.safetensors") }
     }
 
+    pub fn exist(&self) -> bool {
+        self.state.exists()
+    }
+
     pub fn save(&self, model: &impl Module, optimiser: &Optimiser) -> Result<()> {
         let values: Vec<_> = trainable(model).into_iter().chain(optimiser.moments.iter().flatten()).collect();
         // Weights that have just overflowed must not replace the last good ones.

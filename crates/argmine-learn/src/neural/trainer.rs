@@ -1,103 +1,51 @@
-//! The training loop, whatever the loss: the schedule, checkpoints, and the best epoch.
+//! The training loop, whatever the model and the loss: the schedule, checkpoints, and the best epoch.
 
-use std::path::Path;
 use std::time::Instant;
 
-use argmine_encoder::checkpoint::Checkpoint;
 use argmine_encoder::{Isa, Module, Optimiser};
 use rand::RngCore;
+use rand::seq::SliceRandom;
+use serde::Serialize;
 
 use super::resume::Checkpoints;
-use super::{Embedder, Opened};
+use crate::work::Work;
 use crate::{Error, Progress, Recipe, Result, Runtime, Tuning, digest, seeded};
 
-/// The encoder for a recipe that names none.
-const SMALL_ENCODER: &str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
 /// Streams of the seed. Epochs take those from `FIRST_EPOCH` on.
 pub(super) const NEW_WEIGHTS: u64 = 1;
 const DROPOUT: u64 = 2;
-const LOW_RANK: u64 = 3;
+pub(super) const LOW_RANK: u64 = 3;
 pub(super) const FIRST_EPOCH: u64 = 4;
 
-/// A recipe with its defaults filled in, for one base and one set of posts.
+/// One run of training, by a recipe whose defaults are filled in.
 pub(super) struct Plan<'a> {
     pub recipe: Recipe,
-    pub tuning: Tuning,
-    pub epochs: usize,
     pub batch_size: usize,
+    epochs: usize,
     learning_rate: f32,
-    checkpoints: Checkpoints,
+    /// What the run depends on, and is found again by.
+    pub name: String,
+    pub checkpoints: Checkpoints,
     runtime: &'a Runtime,
 }
 
 impl<'a> Plan<'a> {
-    /// Opens the base and makes its weights trainable. `data` stands for all that training will see.
-    pub fn start(
-        recipe: &Recipe,
-        posts: usize,
-        data: &str,
-        work: &Path,
-        runtime: &'a Runtime,
-    ) -> Result<(Self, Opened)> {
-        let mut opened =
-            Opened::new(recipe.base.as_deref().unwrap_or(SMALL_ENCODER), runtime.training(), runtime)?;
-        let Embedder { encoder, pooling, description, .. } = &mut opened.embedder;
-        let adapting = opened.name.starts_with("built-in:");
-        let tuning = recipe.tuning.unwrap_or(Tuning::Full);
-        let batch_size = recipe.batch_size.unwrap_or(if posts < 1000 { 16 } else { 32 });
-        let epochs = recipe.epochs.unwrap_or(match tuning {
-            Tuning::Frozen => (1000 * batch_size).div_ceil(posts).clamp(10, 100),
-            _ if adapting => (4500 / posts).clamp(2, 5),
-            _ => (200 * batch_size).div_ceil(posts).clamp(3, 20),
-        });
-        let learning_rate = recipe.learning_rate.unwrap_or(match tuning {
-            Tuning::Frozen => 2e-3,
-            Tuning::Lora => 5e-4,
-            Tuning::Full if encoder.config.width <= 384 => 1e-4,
-            Tuning::Full if adapting => 4e-5,
-            Tuning::Full => 3e-5,
-        });
-        *pooling = recipe.pooling.clone().unwrap_or(pooling.clone());
-        if !pooling.fits(encoder.config.layers) {
-            return Err(Error::Invalid(format!(
-                "the recipe pools a layer that the encoder's {} do not include",
-                encoder.config.layers
-            )));
-        }
-        if let Some(rate) = recipe.dropout {
-            (encoder.config.dropout, encoder.config.attention_dropout) = (rate, rate);
-        }
-        encoder.config.independent_labels = false;
-        encoder.set_trainable(tuning == Tuning::Full);
-        let mut origin = (Some(opened.name.clone()), opened.revision.clone());
-        match (tuning, &opened.adapter) {
-            // Training an adapter further leaves one adapter, over the same base as before.
-            (Tuning::Lora, Some(adapter)) => {
-                encoder.reopen_adapter(&mut Checkpoint::open(adapter)?)?;
-                origin = (description.base.clone(), description.revision.clone());
-            }
-            (Tuning::Lora, None) => encoder.add_low_rank(recipe.rank, &mut seeded(recipe.seed, LOW_RANK)),
-            _ => {}
-        }
-        let recipe = Recipe {
-            base: Some(opened.name.clone()),
-            tuning: Some(tuning),
-            pooling: Some(pooling.clone()),
-            epochs: Some(epochs),
-            learning_rate: Some(learning_rate),
-            batch_size: Some(batch_size),
-            class_weights: recipe.class_weights.or(Some(adapting)),
-            dropout: Some(encoder.config.dropout),
-            ..recipe.clone()
+    /// `inputs` stands for all that training starts from and will see.
+    pub fn new(recipe: Recipe, inputs: &impl Serialize, work: Work, runtime: &'a Runtime) -> Self {
+        let (Some(epochs), Some(batch_size), Some(learning_rate)) = (recipe.epochs, recipe.batch_size, recipe.learning_rate)
+        else {
+            unreachable!("the defaults are filled in")
         };
-        let run = digest(&(&recipe, data, &opened.embedder.fingerprint, Isa::best().name()));
-        let checkpoints = Checkpoints::new(work.join(&run[..16]));
-        let description = &mut opened.embedder.description;
-        description.recipe =
-            serde_json::from_str(&serde_json::to_string(&recipe).expect("a recipe is plain data"))
-                .expect("it is JSON");
-        (description.base, description.revision) = origin;
-        Ok((Self { recipe, tuning, epochs, batch_size, learning_rate, checkpoints, runtime }, opened))
+        let name = digest(&(&recipe, inputs, Isa::best().name()));
+        let checkpoints = Checkpoints::new(work.runs().join(&name[..16]));
+        Self { recipe, epochs, batch_size, learning_rate, name, checkpoints, runtime }
+    }
+
+    /// One epoch's batches of `posts` in random order.
+    pub fn shuffled(&self, posts: usize, epoch: usize) -> Vec<Vec<usize>> {
+        let mut order: Vec<_> = (0..posts).collect();
+        order.shuffle(&mut seeded(self.recipe.seed, FIRST_EPOCH + epoch as u64));
+        order.chunks(self.batch_size).map(Vec::from).collect()
     }
 
     /// Trains on the `batches` of each epoch, which must be equally many, and keeps the epoch of the best
@@ -138,7 +86,7 @@ impl<'a> Plan<'a> {
                 if (step + 1) % per_epoch == 0 {
                     let score = score(model);
                     score.map(|score| self.checkpoints.offer_best(model, score)).transpose()?;
-                    if self.tuning != Tuning::Frozen || epoch + 1 == self.epochs {
+                    if self.recipe.tuning != Some(Tuning::Frozen) || epoch + 1 == self.epochs {
                         let score = score
                             .map(|score| format!(", held-out macro-F1 {:.1}", 100.0 * score))
                             .unwrap_or_default();

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::aligned::Aligned;
 
-const LINK: &str = r"(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]'\x22’”]";
+pub(crate) const LINK: &str = r"(?i:https?://|\bwww\.|\bpic\.twitter\.com/)\S*[^\s.,;:!?)\]'\x22’”]";
 /// A handle on X, Mastodon (`@name@server.social`) or Bluesky (`@name.bsky.social`).
-const MENTION: &str = r"@\w+(?:@[\w-]+(?:\.[\w-]+)+|(?:[.-][a-z0-9]+)*\.(?:social|com|org|net|app|io|dev|info|me|eu|uk|fr|de|gov|edu|team|blue)\b)?";
+pub(crate) const MENTION: &str = r"@\w+(?:@[\w-]+(?:\.[\w-]+)+|(?:[.-][a-z0-9]+)*\.(?:social|com|org|net|app|io|dev|info|me|eu|uk|fr|de|gov|edu|team|blue)\b)?";
 
 /// How a post's text is prepared for a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

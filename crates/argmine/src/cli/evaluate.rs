@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use argmine_learn::evaluate::{Estimate, PredictionColumns, Protocol, Scores, Study};
-use argmine_learn::{Classifier, Dataset, Method, Output, Recipe, Runtime, audit};
+use argmine_learn::evaluate::{Estimate, Part, PredictionColumns, Protocol, Scores, Study, Trial};
+use argmine_learn::{Classifier, Dataset, Method, Output, Recipe, Runtime, audit, split};
 use argmine_posts::{Options, Post};
 use clap::Args;
 use serde_json::{Value, json};
@@ -47,6 +47,18 @@ pub struct Evaluate {
     /// Test on each value of this column in turn, training on the others
     #[arg(long, value_name = "COLUMN", group = "protocol", conflicts_with = "topic_column")]
     leave_one_out: Option<String>,
+    /// Test on this share of each topic's posts, such as 0.3, and train on the rest
+    #[arg(long, value_name = "SHARE", group = "protocol")]
+    split: Option<f32>,
+    /// Train on each value of this column alone, and test on every value [default protocol: --split 0.3]
+    #[arg(long, value_name = "COLUMN", requires = "recipe", conflicts_with_all = ["topic_column", "leave_one_out", "learning_curve"])]
+    across: Option<String>,
+    /// Train on each of these numbers of posts, such as `250,500,1000`, and plot the scores [default protocol: --split 0.3]
+    #[arg(long, value_name = "SIZES", value_delimiter = ',', requires = "recipe", value_parser = clap::value_parser!(u32).range(2..))]
+    learning_curve: Vec<u32>,
+    /// First leave out the input's posts that the claim-hashtag paper's filters catch
+    #[arg(long)]
+    filters: bool,
     /// Train each recipe with this many seeds
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=100))]
     seeds: u64,
@@ -76,16 +88,13 @@ impl Evaluate {
             .as_ref()
             .map(|folder| Output::claim(folder, "evaluate", &Study::FILES))
             .transpose()?;
-        self.labelling.topic_column = self.leave_one_out.clone().or(self.labelling.topic_column);
+        self.labelling.topic_column = self.leave_one_out.clone().or(self.across.clone()).or(self.labelling.topic_column);
         let textless = self.model.is_empty() && recipes.is_empty();
-        let mut rows =
-            gather(&self.input.paths, &Options { textless, ..self.labelling.options(&self.input) })?.0;
-        // Without texts, no two rows are copies.
-        if !rows.iter().any(Post::has_text) {
-            rows.iter_mut().enumerate().for_each(|(index, row)| row.text = index.to_string());
-        }
+        let rows = self.labelling.posts(&self.input.paths, &self.input, textless)?;
         let data = Dataset::new(&rows, &self.labelling.columns())?;
         audit(&data, None).into_iter().for_each(say);
+        let data = if self.filters { data.passing_filters(runtime) } else { data };
+        let parts = self.parts(&data)?;
         let mut study = Study::new(data, self.protocol()?)?;
         say(format!("Testing on {}.", study.protocol()));
         self.add_predictions(&mut study, &rows, textless)?;
@@ -94,9 +103,9 @@ impl Evaluate {
         }
         let scratch = tempfile::tempdir()?;
         let work = output.as_ref().map_or(scratch.path().into(), Output::work);
-        for (name, recipe) in self.recipe.iter().zip(&recipes) {
-            study.add_recipe(name, recipe, self.seeds, &work, runtime)?;
-        }
+        let trial = |(name, recipe): (&String, &Recipe), part: &Option<Part>| Trial { part: part.clone(), ..Trial::new(name, recipe.clone()) };
+        let trials = self.recipe.iter().zip(&recipes).flat_map(|recipe| parts.iter().map(move |part| trial(recipe, part)));
+        study.add_trials(&trials.collect::<Vec<_>>(), self.seeds, &work, runtime)?;
         study.name_labels(&self.labels)?;
         let evaluation = study.evaluate();
         if let (Some(mut output), Some(folder)) = (output, &self.output) {
@@ -110,11 +119,21 @@ impl Evaluate {
         Ok(records.finish()?)
     }
 
+    /// What each recipe is trained on in turn.
+    fn parts(&self, data: &Dataset) -> Result<Vec<Option<Part>>> {
+        Ok(match &self.learning_curve[..] {
+            _ if self.across.is_some() => split::several_topics(data)?.into_iter().map(|(topic, _)| Some(Part::Topic(topic))).collect(),
+            [] => vec![None],
+            sizes => sizes.iter().map(|&posts| Some(Part::Posts(posts as usize))).collect(),
+        })
+    }
+
     fn protocol(&self) -> Result<Protocol> {
         Ok(match self.folds {
             Some(count) => Protocol::Folds(count),
             None if self.leave_one_out.is_some() => Protocol::LeaveOneOut,
             None if !self.test.is_empty() => Protocol::Test(self.labelling.read(&self.test, &self.input)?),
+            None if self.split.is_some() || self.across.is_some() || !self.learning_curve.is_empty() => Protocol::Split(self.split.unwrap_or(0.3)),
             None if self.recipe.is_empty() => Protocol::All,
             None => Protocol::Folds(5),
         })

@@ -1,11 +1,12 @@
 //! The flags that `train` and `evaluate` share: where the labels are, and changes to a recipe.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use argmine_encoder::TokenPooling;
-use argmine_learn::{ClaimSource, Columns, Dataset, Recipe, Tuning};
-use argmine_posts::Options;
+use argmine_learn::{ClaimSource, Columns, Dataset, Method, Recipe, Tuning};
+use argmine_posts::{Options, Post};
 use clap::Args;
 
 use super::input::{Input, gather};
@@ -29,6 +30,15 @@ pub struct Labelling {
     /// The column of the topics
     #[arg(long, value_name = "COLUMN")]
     pub topic_column: Option<String>,
+    /// The column of the annotators' agreement, from 0 to 1 [default: `agreement` or `confidence`]
+    #[arg(long, value_name = "COLUMN")]
+    agreement_column: Option<String>,
+    /// Leave out the posts with this label, such as `undecided`; may be repeated
+    #[arg(long, value_name = "LABEL")]
+    skip_label: Vec<String>,
+    /// Take each post's text from these files, by its id
+    #[arg(long, value_name = "INPUT")]
+    texts: Vec<PathBuf>,
 }
 
 impl Labelling {
@@ -39,26 +49,47 @@ impl Labelling {
             _ if self.no_claim => ClaimSource::None,
             _ => ClaimSource::Found,
         };
-        Columns { label: self.label_column.clone(), claim, topic: self.topic_column.clone() }
+        Columns {
+            label: self.label_column.clone(),
+            claim,
+            topic: self.topic_column.clone(),
+            agreement: self.agreement_column.clone(),
+            skipped_labels: self.skip_label.clone(),
+        }
     }
 
-    pub fn options(&self, input: &Input) -> Options {
+    /// The posts. Unless they are `textless`, they must have texts, or get them from `--texts`.
+    pub fn posts(&self, paths: &[PathBuf], input: &Input, textless: bool) -> Result<Vec<Post>> {
         // A platform's own records keep only the fields that are asked for.
         let usual = ["label", "stance", "claim", "topic"].map(String::from);
-        input.options(
-            [&self.label_column, &self.claim_column, &self.topic_column].into_iter().flatten().chain(&usual),
-        )
+        let named = [&self.label_column, &self.claim_column, &self.topic_column, &self.agreement_column];
+        let options = input.options(named.into_iter().flatten().chain(&usual));
+        let mut posts = gather(paths, &Options { textless: textless || !self.texts.is_empty(), ..options })?.0;
+        if !self.texts.is_empty() {
+            let texts = gather(&self.texts, &Options::default())?.0;
+            let texts: HashMap<_, _> = texts.iter().filter(|post| post.has_text()).map(|post| (&post.id, post)).collect();
+            for post in &mut posts {
+                let Some(found) = texts.get(&post.id) else { continue };
+                (post.text, post.author) = (found.text.clone(), post.author.take().or(found.author.clone()));
+            }
+            ensure!(posts.iter().any(Post::has_text), "no post of --texts has the id of a labelled one");
+        }
+        // Without texts, no two rows are copies.
+        if textless && !posts.iter().any(Post::has_text) {
+            posts.iter_mut().enumerate().for_each(|(index, post)| post.text = index.to_string());
+        }
+        Ok(posts)
     }
 
     pub fn read(&self, paths: &[PathBuf], input: &Input) -> Result<Dataset> {
-        Ok(Dataset::new(&gather(paths, &self.options(input))?.0, &self.columns())?)
+        Ok(Dataset::new(&self.posts(paths, input, false)?, &self.columns())?)
     }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Changing the recipe")]
 pub struct Changes {
-    /// The encoder to start from [default: the built-in stance model for stances on claims, else all-MiniLM-L6-v2]
+    /// The encoder to start from [default: a paper's own; the built-in stance model for stances on claims; else all-MiniLM-L6-v2]
     #[arg(long, value_name = "MODEL")]
     base: Option<String>,
     /// Train the head alone
@@ -88,6 +119,15 @@ pub struct Changes {
     /// The seed of everything random [default: 0]
     #[arg(long)]
     seed: Option<u64>,
+    /// For the CNN, a file of GloVe or word2vec vectors [default: the token embeddings of --base]
+    #[arg(long, value_name = "FILE")]
+    vectors: Option<PathBuf>,
+    /// Any other setting of a recipe, such as `first_stage.margin=0.3`; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Values for five folds of the training posts to choose among, such as `learning_rate=2e-5,1e-4`; may be repeated
+    #[arg(long, value_name = "KEY=VALUES")]
+    search: Vec<String>,
 }
 
 impl Changes {
@@ -97,7 +137,8 @@ impl Changes {
             !(self.frozen && name == "lora" || self.lora && name == "frozen"),
             "the recipe `{name}` contradicts --frozen or --lora"
         );
-        let recipe = Recipe {
+        let mut recipe = Recipe {
+            vectors: self.vectors.clone().filter(|_| recipe.method == Method::Cnn).or(recipe.vectors),
             base: self.base.clone().or(recipe.base),
             tuning: self
                 .frozen
@@ -113,6 +154,24 @@ impl Changes {
             seed: self.seed.unwrap_or(recipe.seed),
             ..recipe
         };
+        if let Some(stage) = &mut recipe.first_stage {
+            stage.pooling = self.pooling.map_or(stage.pooling, Into::into);
+            stage.epochs = self.epochs.unwrap_or(stage.epochs);
+            stage.learning_rate = self.learning_rate.or(stage.learning_rate);
+        }
+        // In a comparison, a first stage's settings are for the recipes that have one.
+        for setting in &self.set {
+            ensure!(setting.contains('='), "--set takes KEY=VALUE, not `{setting}`");
+            if recipe.first_stage.is_some() || !setting.starts_with("first_stage.") {
+                recipe = recipe.with(setting)?;
+            }
+        }
+        for search in &self.search {
+            let (key, values) = search.split_once('=').context("--search takes KEY=VALUES, such as epochs=2,4")?;
+            let value = |value: &str| serde_json::from_str(value).unwrap_or_else(|_| value.trim().into());
+            let values = serde_json::from_str(&format!("[{values}]")).unwrap_or_else(|_| values.split(',').map(value).collect());
+            recipe.search.insert(key.trim().replace('-', "_"), values);
+        }
         recipe.check()?;
         Ok(recipe)
     }

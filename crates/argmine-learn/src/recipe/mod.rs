@@ -1,12 +1,15 @@
-//! How to train: a few named recipes, or a TOML file with the same fields.
+//! How to train: the settings, and their ranges.
 
-use std::path::Path;
+mod named;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use argmine_encoder::Pooling;
-use argmine_encoder::files::read_text;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::{Error, Result};
+use crate::{Error, FirstStage, Result};
 
 /// The kind of model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +32,37 @@ pub enum Method {
     NaiveBayes,
     /// A random forest on TF-IDF.
     Forest,
+    /// Gradient-boosted trees, with XGBoost's default settings.
+    Boosted,
+    /// Kim's convolutional network over word vectors.
+    Cnn,
+}
+
+/// What boosted trees read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Features {
+    /// The count of each word.
+    #[default]
+    Unigrams,
+    /// The counts of words and of pairs of neighbouring words.
+    Bigrams,
+    /// An encoder's vector.
+    Embeddings,
+}
+
+/// A paper's settings. Each gives way to the recipe's own, and holds only where it suits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Defaults {
+    /// The encoder.
+    pub base: String,
+    /// The passes, unless the encoder is frozen.
+    pub epochs: usize,
+    /// The rate, where all the weights of that very encoder are trained.
+    pub learning_rate: f32,
+    /// The posts for each update, unless the encoder is frozen.
+    pub batch_size: usize,
 }
 
 /// Which of an encoder's weights are trained.
@@ -82,6 +116,26 @@ pub struct Recipe {
     pub tweet_features: bool,
     /// The seed of everything random.
     pub seed: u64,
+    /// The most tokens of a post that are read. The model's own limit caps it.
+    pub max_tokens: Option<usize>,
+    /// Passes that train the head alone, on vectors computed once, before the encoder is trained too.
+    pub head_epochs: usize,
+    /// The peak learning rate of those passes.
+    pub head_learning_rate: f32,
+    /// Whether two more encoders read the first half of the post and the rest.
+    pub global_local: bool,
+    /// Training of the encoder on augmented posts, before the classifier's.
+    pub first_stage: Option<FirstStage>,
+    /// Whether posts that the claim-hashtag paper's filters catch are left out of training.
+    pub filters: bool,
+    /// What boosted trees read.
+    pub features: Features,
+    /// For the CNN, a file of GloVe or word2vec vectors. By default the base's token embeddings.
+    pub vectors: Option<PathBuf>,
+    /// Values to try for some of these settings. Five folds of the training posts choose among them.
+    pub search: BTreeMap<String, Vec<Value>>,
+    /// The settings of the paper that the recipe follows.
+    pub defaults: Option<Defaults>,
 }
 
 impl Default for Recipe {
@@ -104,31 +158,36 @@ impl Default for Recipe {
             hold_out: 0.1,
             tweet_features: true,
             seed: 0,
+            max_tokens: None,
+            head_epochs: 0,
+            head_learning_rate: 5e-4,
+            global_local: false,
+            first_stage: None,
+            filters: false,
+            features: Features::Unigrams,
+            vectors: None,
+            search: BTreeMap::new(),
+            defaults: None,
         }
     }
 }
 
 impl Recipe {
-    /// The names that [`named`](Self::named) knows.
-    pub const NAMES: &str =
-        "fine-tune, lora, frozen, embedding, majority, length, logistic, svm, naive-bayes, forest";
-
-    /// The recipe of this name, or in this TOML file.
-    pub fn named(name: &str) -> Result<Self> {
-        if let Ok(method) = serde_json::from_value(name.into()) {
-            return Ok(Self { method, ..Self::default() });
+    /// The recipe with its [`Defaults`] taken up.
+    pub(crate) fn resolved(&self) -> Self {
+        let mut recipe = self.clone();
+        let Some(defaults) = recipe.defaults.take().filter(|_| self.is_neural()) else { return recipe };
+        let suits = *recipe.base.get_or_insert(defaults.base.clone()) == defaults.base;
+        let rate = Some(defaults.learning_rate).filter(|_| suits && self.tuning != Some(Tuning::Lora));
+        if let Some(stage) = &mut recipe.first_stage {
+            stage.learning_rate = stage.learning_rate.or(rate);
         }
-        if let Ok(tuning) = serde_json::from_value(name.into()) {
-            return Ok(Self { tuning: Some(tuning), ..Self::default() });
+        if self.tuning != Some(Tuning::Frozen) {
+            recipe.learning_rate = self.learning_rate.or(rate);
+            recipe.epochs.get_or_insert(defaults.epochs);
+            recipe.batch_size.get_or_insert(defaults.batch_size);
         }
-        let path = Path::new(name);
-        if !path.is_file() {
-            return Err(Error::Invalid(format!(
-                "the recipe `{name}` is neither a TOML file nor one of {}",
-                Self::NAMES
-            )));
-        }
-        toml::from_str(&read_text(path)?).map_err(|cause| Error::file(path, cause))
+        recipe
     }
 
     /// Whether it trains an encoder.
@@ -140,6 +199,7 @@ impl Recipe {
     pub fn check(&self) -> Result<()> {
         let positive = |value: f32| value.is_finite() && value > 0.0;
         let sizes = self.hidden.iter().flatten();
+        self.first_stage.as_ref().map(FirstStage::check).transpose()?;
         let rules = [
             (
                 self.epochs.is_none_or(|epochs| (1..=10_000).contains(&epochs)),
@@ -155,6 +215,16 @@ impl Recipe {
             ((0.0..=1.0).contains(&self.warm_up), "warm_up must be from 0 to 1"),
             ((0.0..=1.0).contains(&self.weight_decay), "weight_decay must be from 0 to 1"),
             (self.clip > 0.0, "clip must be above 0"),
+            (self.max_tokens.is_none_or(|tokens| tokens >= 8), "max_tokens must be at least 8"),
+            (self.head_epochs <= 10_000, "head_epochs must be at most 10000"),
+            (positive(self.head_learning_rate), "head_learning_rate must be above 0"),
+            (self.first_stage.is_none() || self.is_neural(), "only an encoder can have a first stage"),
+            (!self.global_local || self.method == Method::FineTune, "only a fine-tuned encoder can be global-local"),
+            (self.vectors.is_none() || self.method == Method::Cnn, "only the `cnn` method reads vectors"),
+            (
+                self.search.values().try_fold(1usize, |count, values| count.checked_mul(values.len())).is_some_and(|count| (1..=100).contains(&count)),
+                "a search must have from 1 to 100 combinations",
+            ),
             (self.dropout.is_none_or(|rate| (0.0..1.0).contains(&rate)), "dropout must be from 0 to below 1"),
             (
                 self.hold_out == 0.0 || (0.01..=0.5).contains(&self.hold_out),
