@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use argmine_posts::filters::{self, Filter};
 use argmine_posts::{Form, Post, copies, language};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -30,6 +31,10 @@ pub(crate) struct Corpus {
     pub statuses: Vec<Status>,
     /// For each distinct text, the first of its near-copies.
     pub families: Vec<usize>,
+    /// For each post, the first of the claim-hashtag paper's filters that catches it. It stays in every count.
+    pub flags: Vec<Option<Filter>>,
+    /// Five or more posts each, reposts aside, in nearly the same words; the largest first.
+    pub campaigns: Vec<Vec<usize>>,
 }
 
 impl Corpus {
@@ -57,7 +62,9 @@ impl Corpus {
         };
         let statuses = firsts.par_iter().map(status).collect();
         let families = copies::families(&firsts.iter().map(|&first| &posts[first].text).collect::<Vec<_>>());
-        Self { posts, text_of, firsts, statuses, families }
+        let flags = filters::of_posts(&posts);
+        let corpus = Self { posts, text_of, firsts, statuses, families, flags, campaigns: Vec::new() };
+        Self { campaigns: corpus.find_campaigns(), ..corpus }
     }
 
     pub fn text(&self, text: usize) -> &str {
@@ -73,8 +80,7 @@ impl Corpus {
         (0..self.firsts.len()).filter(|&text| self.statuses[text] == Status::Analysed).collect()
     }
 
-    /// Copy-paste campaigns, the largest first: five or more posts, reposts aside, in nearly the same words.
-    pub fn campaigns(&self) -> Vec<Vec<usize>> {
+    fn find_campaigns(&self) -> Vec<Vec<usize>> {
         const FEWEST_POSTS: usize = 5;
         let mut written: Vec<_> = (0..self.posts.len()).filter(|&post| !self.posts[post].repost).collect();
         let family = |&post: &usize| self.families[self.text_of[post]];

@@ -10,6 +10,7 @@ pub mod reasons;
 mod report;
 mod rows;
 mod summary;
+mod telling;
 
 pub use built_in::{REASONS, ROLES, STANCE, runtime};
 pub use judge::gives_reason;

@@ -7,9 +7,11 @@ use argmine_learn::{Classifier, Embedder, Error, Query, Result, Role, Runtime, S
 use argmine_posts::{Form, Post, Totals};
 use serde_json::{Value, json};
 
+use crate::claims::Hashtag;
 use crate::corpus::{Corpus, Status};
 use crate::judge::Judge;
 use crate::reasons::{Grouper, Match};
+use crate::telling::{self, TellingWord};
 use crate::{REASONS, ROLES, STANCE, built_in, claims};
 
 /// Without a claim from the user, this many claim-hashtags are taken at most...
@@ -73,10 +75,14 @@ pub(crate) struct Verdict {
 pub(crate) struct Question {
     pub claim: Option<String>,
     pub hashtag: Option<String>,
+    /// The hashtag of the other side.
+    pub opposed_by: Option<String>,
     /// One for each distinct text.
     pub verdicts: Vec<Verdict>,
     /// The reasons of both sides.
     pub reasons: Vec<String>,
+    /// For and against.
+    pub telling_words: [Vec<TellingWord>; 2],
 }
 
 /// Posts, and all that the models found in them.
@@ -136,6 +142,7 @@ impl Debate {
         for question in &mut questions {
             question.verdicts = vec![Verdict::default(); texts];
             debate.find_stances(question, stance.as_ref())?;
+            question.telling_words = telling::words(&debate.corpus, &question.verdicts);
             debate.find_reasons(question, &roles, stance.as_ref(), &mut grouper)?;
         }
         Ok(Self { questions, ..debate })
@@ -249,37 +256,29 @@ fn check(posts: &[Post], settings: &Settings) -> Result<()> {
 }
 
 fn questions(posts: &[Post], settings: &Settings) -> Vec<Question> {
-    let found = |texts: &[&str]| {
-        let claims = claims::hashtags(texts).into_iter().filter(|tag| tag.is_claim);
-        claims.map(|tag| {
-            (
-                tag.distinct_texts,
-                tag.posts,
-                Question { claim: tag.claim, hashtag: Some(tag.hashtag), ..Question::default() },
-            )
-        })
+    let asking = |tag: &Hashtag| Question {
+        claim: tag.claim.clone(),
+        hashtag: Some(tag.hashtag.clone()),
+        opposed_by: tag.opposite.clone(),
+        ..Question::default()
     };
     let mut seen = HashSet::new();
-    let given =
-        settings.claims.iter().map(|claim| claim.trim()).filter(|claim| seen.insert(*claim)).map(|claim| {
-            let as_hashtag =
-                (claim.starts_with('#') && !claim.contains(' ')).then(|| found(&[claim]).next()).flatten();
-            as_hashtag
-                .map_or(Question { claim: Some(claim.into()), ..Question::default() }, |(.., question)| {
-                    question
-                })
-        });
+    let given = settings.claims.iter().map(|claim| claim.trim()).filter(|claim| seen.insert(*claim)).map(|claim| {
+        let tags = (claim.starts_with('#') && !claim.contains(' ')).then(|| claims::hashtags(&[claim]));
+        let tag = tags.iter().flatten().find(|tag| tag.is_claim);
+        tag.map_or(Question { claim: Some(claim.into()), ..Question::default() }, asking)
+    });
     let mut questions: Vec<_> = given.collect();
     if questions.is_empty() {
-        let candidates = found(&posts.iter().map(|post| &*post.text).collect::<Vec<_>>());
-        let common =
-            candidates.filter(|&(texts, carrying, _)| texts >= 3 && carrying * RAREST_CLAIM >= posts.len());
-        // #WearAMask and #WearADamnMask are one claim.
-        let mut gists = HashSet::new();
-        let unlike = common
-            .map(|(.., question)| question)
-            .filter(|question| gists.insert(question.claim.as_deref().map(claims::gist)));
-        questions.extend(unlike.take(FOUND_CLAIMS));
+        let mut chosen: Vec<Hashtag> = Vec::new();
+        let is_common = |tag: &Hashtag| tag.distinct_texts >= 3 && tag.posts * RAREST_CLAIM >= posts.len();
+        for tag in claims::discover(posts).into_iter().filter(|tag| tag.is_claim && is_common(tag)) {
+            // #WearAMask and #WearADamnMask are one claim, and #NoMasks is its other side.
+            if chosen.len() < FOUND_CLAIMS && !chosen.iter().any(|earlier| earlier.shares_question(&tag)) {
+                chosen.push(tag);
+            }
+        }
+        questions.extend(chosen.iter().map(asking));
     }
     if questions.is_empty() {
         questions.push(Question::default());

@@ -9,8 +9,8 @@ impl Debate {
     /// Each post with what was found in it. The fields of a second claim end in `_2`, and so on.
     pub fn rows(&self) -> impl Iterator<Item = Map<String, Value>> {
         let mut campaign_of = vec![None; self.corpus.posts.len()];
-        for (campaign, posts) in self.corpus.campaigns().into_iter().enumerate() {
-            posts.into_iter().for_each(|post| campaign_of[post] = Some(campaign + 1));
+        for (campaign, posts) in self.corpus.campaigns.iter().enumerate() {
+            posts.iter().for_each(|&post| campaign_of[post] = Some(campaign + 1));
         }
         self.corpus.posts.iter().enumerate().map(move |(index, post)| {
             let text = self.corpus.text_of[index];
@@ -42,7 +42,7 @@ impl Debate {
                     "reason": verdict.reason.0.map(|reason| &question.reasons[reason]),
                 }));
             }
-            add("", json!({ "copy_of": first.map(|first| &self.corpus.posts[first].id), "campaign": campaign_of[index], "cut": self.cut[text] }));
+            add("", json!({ "copy_of": first.map(|first| &self.corpus.posts[first].id), "campaign": campaign_of[index], "cut": self.cut[text], "flag": self.corpus.flags[index] }));
             post.carry_columns(&mut row);
             row
         })

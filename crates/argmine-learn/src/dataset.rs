@@ -111,7 +111,7 @@ impl Columns {
 }
 
 /// The cell of the column that the user `named`, or else of the first of the `usual` ones.
-pub(crate) fn column(post: &Post, named: Option<&str>, usual: &[&str], field: &str) -> Result<String> {
+pub fn column(post: &Post, named: Option<&str>, usual: &[&str], field: &str) -> Result<String> {
     let found =
         named.map_or_else(|| usual.iter().find_map(|name| post.column(name)), |name| post.column(name));
     found.ok_or_else(|| {
@@ -124,7 +124,8 @@ pub(crate) fn column(post: &Post, named: Option<&str>, usual: &[&str], field: &s
     })
 }
 
-pub(crate) const LABEL_COLUMNS: [&str; 7] =
+/// The usual names of a column of labels.
+pub const LABEL_COLUMNS: [&str; 7] =
     ["label", "labels", "class", "gold", "stance", "role", "category"];
 
 /// Labelled posts, and their labels.

@@ -1,4 +1,4 @@
-//! Posts labelled by a teacher, for a smaller model to learn from.
+//! Distilling: a small model learns a teacher's probabilities, on labelled and unlabelled posts.
 
 use std::path::Path;
 
@@ -6,16 +6,45 @@ use argmine_posts::{Post, copies};
 
 use crate::calibrate::best;
 use crate::work::Work;
-use crate::{ClaimSource, Classifier, Dataset, Example, Progress, Query, Result, Runtime};
+use crate::{ClaimSource, Classifier, Dataset, Error, Example, Method, Progress, Query, Recipe, Result, Runtime};
 
 /// Where a post has a label of its own, that makes this share of its target.
 const OWN_LABEL: f32 = 0.5;
 const POSTS_AT_ONCE: usize = 1024;
 
+/// What a student learns from.
+pub struct Lesson<'a> {
+    /// Posts with labels of their own.
+    pub labelled: Dataset,
+    /// Posts that choose the checkpoint and calibrate. By default a part of the labelled ones.
+    pub validation: Option<Dataset>,
+    /// Posts that the teacher alone labels. A near-copy of another post is left out.
+    pub unlabelled: &'a [Post],
+    /// Where the unlabelled posts' claims come from.
+    pub claims: ClaimSource,
+}
+
+impl Recipe {
+    /// Trains a student on the `teacher`'s probabilities. Its answers are kept in `work`, beside the checkpoints.
+    pub fn distil(&self, teacher: Classifier, lesson: Lesson, work: &Path, runtime: &Runtime) -> Result<Classifier> {
+        if !matches!(self.method, Method::FineTune | Method::Cnn) {
+            return Err(Error::Invalid("only an encoder or a CNN can learn from a teacher".into()));
+        }
+        self.check()?;
+        let (labelled, held_out) = self.divide(&lesson.labelled, lesson.validation.as_ref())?;
+        let data = teacher.teach(labelled, lesson.unlabelled, &lesson.claims, work, runtime)?;
+        let teacher_s_recipe = teacher.description.recipe.clone();
+        drop(teacher);
+        let validation = Some(&held_out).filter(|posts| !posts.examples.is_empty());
+        let mut student = Self { hold_out: 0.0, ..self.clone() }.fit(&data, validation, work, runtime)?;
+        student.description.recipe["teacher"] = teacher_s_recipe;
+        Ok(student)
+    }
+}
+
 impl Classifier {
-    /// The `labelled` posts and the `unlabelled` ones, each with this model's probabilities as its target. An
-    /// unlabelled near-copy of another post is left out. The answers are kept in `work`.
-    pub fn teach(&self, labelled: Dataset, unlabelled: &[Post], claims: &ClaimSource, work: &Path, runtime: &Runtime) -> Result<Dataset> {
+    /// The `labelled` posts and the `unlabelled` ones, each with this model's probabilities as its target.
+    fn teach(&self, labelled: Dataset, unlabelled: &[Post], claims: &ClaimSource, work: &Path, runtime: &Runtime) -> Result<Dataset> {
         let mut data = labelled.relabelled(self.labels(), "the teacher")?;
         let known = data.examples.len();
         for post in unlabelled.iter().filter(|post| post.has_text()) {

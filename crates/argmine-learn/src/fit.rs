@@ -107,7 +107,18 @@ impl Recipe {
         }
     }
 
-    fn divide(&self, data: &Dataset, validation: Option<&Dataset>) -> Result<(Dataset, Dataset)> {
+    /// The encoder that this recipe's classifier would start from, pooled as that would pool it.
+    pub fn encoder_of_classifier(&self, data: &Dataset, work: &Path, runtime: &Runtime) -> Result<Embedder> {
+        let recipe = self.resolved();
+        let encoder = match recipe.first_stage.is_some() || recipe.method == Method::Embedding {
+            true => self.fit_embedder(data, work, runtime)?,
+            false => neural::Opened::base_of(&recipe, runtime.inference(), runtime)?.embedder,
+        };
+        let pooling = recipe.pooling.unwrap_or(encoder.pooling.clone());
+        encoder.pooled(pooling)
+    }
+
+    pub(crate) fn divide(&self, data: &Dataset, validation: Option<&Dataset>) -> Result<(Dataset, Dataset)> {
         let (train, held_out) = match validation {
             Some(validation) if validation.has_claims() != data.has_claims() => {
                 return Err(Error::Invalid(
@@ -192,7 +203,7 @@ fn affirmed(data: &Dataset, description: &Description) -> Dataset {
 
 impl Classifier {
     /// Notes the scores on `held_out`, and returns the temperature that calibrates them.
-    pub(crate) fn measure(&mut self, held_out: &Dataset) -> f32 {
+    fn measure(&mut self, held_out: &Dataset) -> f32 {
         if held_out.examples.is_empty() {
             return 1.0;
         }

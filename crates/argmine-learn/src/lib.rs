@@ -3,6 +3,7 @@
 //! A [`Recipe`] takes a [`Dataset`] and gives a [`Classifier`], whether that is an encoder or a baseline, so
 //! calibrating, saving and evaluating are each written once.
 
+pub mod agree;
 mod audit;
 pub mod augment;
 mod baseline;
@@ -14,11 +15,14 @@ mod distil;
 mod ensemble;
 mod error;
 pub mod evaluate;
+pub mod explain;
 mod first_stage;
 mod fit;
 mod labels;
 mod neural;
 mod output;
+mod page;
+pub mod pairs;
 mod progress;
 mod recipe;
 mod runtime;
@@ -28,8 +32,9 @@ mod work;
 
 pub use audit::audit;
 pub use classifier::{Classifier, Prediction, Query};
-pub use dataset::{ClaimSource, Columns, Dataset, Example};
+pub use dataset::{ClaimSource, Columns, Dataset, Example, LABEL_COLUMNS, column};
 pub use description::{Description, HeldOut};
+pub use distil::Lesson;
 pub use ensemble::Rule;
 pub use error::{Error, Result};
 pub use first_stage::{FirstStage, Loss};
@@ -63,4 +68,11 @@ pub fn number(value: f32) -> serde_json::Value {
 /// Each label with its score, for JSON.
 pub fn named_scores(labels: &[String], scores: &[f32]) -> serde_json::Value {
     labels.iter().cloned().zip(scores.iter().copied().map(number)).collect()
+}
+
+/// The vector of length 1 that points the same way.
+pub fn unit(mut vector: Vec<f32>) -> Vec<f32> {
+    let length = argmine_encoder::dot(&vector, &vector).sqrt().max(1e-9);
+    vector.iter_mut().for_each(|value| *value /= length);
+    vector
 }

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::Post;
 use crate::words::{self, Kind};
 
 /// The paper drops its seven busiest accounts. Here they must also stand out from the rest.
@@ -60,6 +61,13 @@ pub fn catch(posts: &[(&str, Option<&str>)]) -> Vec<Option<Filter>> {
         _ => by_text,
     };
     posts.iter().zip(read).map(filter).collect()
+}
+
+/// The same for whole posts. One without text is not caught.
+pub fn of_posts(posts: &[Post]) -> Vec<Option<Filter>> {
+    let written: Vec<_> = posts.iter().filter(|post| post.has_text()).map(|post| (&*post.text, post.author.as_deref())).collect();
+    let mut caught = catch(&written).into_iter();
+    posts.iter().map(|post| post.has_text().then(|| caught.next()?).flatten()).collect()
 }
 
 fn wording(text: &str) -> u64 {

@@ -3,6 +3,8 @@
 //! What all the posts share, their topic and side, is first taken away: the vectors are centred. Then two
 //! groups merge for as long as their posts are, on average, more alike than chance.
 
+use argmine_encoder::dot;
+use argmine_learn::unit;
 use rayon::prelude::*;
 
 use super::Match;
@@ -15,20 +17,6 @@ const SAME_ABOVE: f32 = 0.97;
 const MOST_SHARE: f32 = 0.5;
 const MOST_GROUPS: usize = 12;
 const REFINEMENTS: usize = 5;
-
-pub(super) fn dot(one: &[f32], other: &[f32]) -> f32 {
-    let mut lanes = [0.0; 16];
-    for (one, other) in one.chunks(16).zip(other.chunks(16)) {
-        lanes.iter_mut().zip(one.iter().zip(other)).for_each(|(sum, (one, other))| *sum += one * other);
-    }
-    lanes.iter().sum()
-}
-
-pub(super) fn unit(mut vector: Vec<f32>) -> Vec<f32> {
-    let length = dot(&vector, &vector).sqrt().max(1e-9);
-    vector.iter_mut().for_each(|value| *value /= length);
-    vector
-}
 
 /// The first of the greatest scores, if it reaches `least`.
 pub(super) fn best(scores: impl Iterator<Item = f32>, least: f32) -> Match {

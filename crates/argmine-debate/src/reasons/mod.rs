@@ -6,9 +6,10 @@ mod name;
 use std::collections::HashMap;
 use std::path::Path;
 
-use argmine_learn::{Embedder, Result, Runtime};
+use argmine_encoder::dot;
+use argmine_learn::{Embedder, Result, Runtime, unit};
 
-use self::cluster::{Groups, dot, unit};
+use self::cluster::Groups;
 use crate::cache::{Cache, key};
 
 /// The groups are found among this many texts at most; the others then join the nearest.

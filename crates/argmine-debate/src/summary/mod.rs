@@ -3,16 +3,19 @@
 mod slices;
 mod tally;
 
+
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use argmine_learn::{Role, Stance};
+use argmine_posts::filters::Filter;
 use serde::Serialize;
 use serde_json::Value;
 
 use self::slices::Slices;
 use self::tally::{Counter, Tally};
 use crate::Debate;
+use crate::telling::TellingWord;
 use crate::corpus::Status;
 use crate::mine::{Question, Verdict};
 
@@ -42,6 +45,8 @@ struct Accounts {
     not_english: Tally,
     cut: Tally,
     reposts: Tally,
+    /// Analysed posts that the claim-hashtag paper would have filtered out, by the first cause.
+    flagged: Vec<Named>,
     first_day: Option<String>,
     last_day: Option<String>,
     undated: usize,
@@ -61,6 +66,7 @@ struct Named {
 struct Claim {
     claim: String,
     hashtag: Option<String>,
+    opposed_by: Option<String>,
     r#for: Side,
     against: Side,
     neither: Tally,
@@ -82,6 +88,7 @@ struct Side {
     tally: Tally,
     #[serde(flatten)]
     reasons: Reasons,
+    telling_words: Vec<TellingWord>,
 }
 
 /// The shares here are of the side's posts.
@@ -137,6 +144,10 @@ impl Debate {
         let of_read = |posts: &[usize]| counter.tally(posts, all.len());
         let times = || corpus.posts.iter().filter_map(|post| post.time);
         let day = |time: jiff::Timestamp| time.strftime("%Y-%m-%d").to_string();
+        let flagged = |filter: Filter| {
+            let posts: Vec<_> = analysed.iter().copied().filter(|&post| corpus.flags[post] == Some(filter)).collect();
+            Named { name: serde_json::json!(filter), tally: of_read(&posts) }
+        };
         let posts = Accounts {
             read: all.len(),
             analysed: of_read(&analysed),
@@ -146,6 +157,7 @@ impl Debate {
             reposts: of_read(
                 &analysed.iter().copied().filter(|&post| corpus.posts[post].repost).collect::<Vec<_>>(),
             ),
+            flagged: Filter::ALL.map(flagged).into(),
             first_day: times().min().map(day),
             last_day: times().max().map(day),
             undated: analysed.iter().filter(|&&post| corpus.posts[post].time.is_none()).count(),
@@ -161,7 +173,7 @@ impl Debate {
             let [trend, by] = self.slices(question, &analysed, &counter);
             Collection { reasons: self.reasons(question, &analysed, &counter), trend, by }
         });
-        let campaigns = corpus.campaigns();
+        let campaigns = &corpus.campaigns;
         Summary {
             format: FORMAT,
             argmine: env!("CARGO_PKG_VERSION"),
@@ -186,16 +198,17 @@ impl Debate {
     fn claim(&self, question: &Question, analysed: &[usize], counter: &Counter) -> Option<Claim> {
         let claim = question.claim.clone()?;
         let taking = |stance| self.select(analysed, |text| question.verdicts[text].stance == Some(stance));
-        let side = |posts: Vec<usize>| Side {
+        let side = |stance: Stance, posts: Vec<usize>| Side {
+ telling_words: question.telling_words[stance as usize].clone(),
             tally: counter.tally(&posts, analysed.len()),
             reasons: self.reasons(question, &posts, counter),
         };
-        let [r#for, against] = [Stance::For, Stance::Against].map(taking).map(side);
+        let [r#for, against] = [Stance::For, Stance::Against].map(|stance| side(stance, taking(stance)));
         let (neither, [trend, by]) = (
             counter.tally(&taking(Stance::Neither), analysed.len()),
             self.slices(question, analysed, counter),
         );
-        Some(Claim { claim, hashtag: question.hashtag.clone(), r#for, against, neither, trend, by })
+        Some(Claim { claim, hashtag: question.hashtag.clone(), opposed_by: question.opposed_by.clone(), r#for, against, neither, trend, by })
     }
 
     fn reasons(&self, question: &Question, side: &[usize], counter: &Counter) -> Reasons {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use rand::Rng;
+use serde::Serialize;
 
 use crate::seeded;
 
 pub(super) const RESAMPLES: u64 = 2000;
 
 /// Resamples of the tested posts. Every entry is scored on the same ones, which is what pairs the test.
-pub(super) struct Resampler(Vec<Vec<usize>>);
+pub(crate) struct Resampler(Vec<Vec<usize>>);
 
 impl Resampler {
     /// For posts of these families of near-copies.
@@ -26,10 +27,24 @@ impl Resampler {
     }
 }
 
-/// The middle 95% of `values`.
-pub(super) fn interval(mut values: Vec<f64>) -> [f64; 2] {
-    values.sort_by(f64::total_cmp);
-    [0.025, 0.975].map(|share| values[(share * (values.len() - 1) as f64).round() as usize])
+/// A score from 0 to 1, with its 95% bootstrap interval.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Estimate {
+    /// The mean over the seeds.
+    pub value: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// Its upper end.
+    pub high: f64,
+}
+
+impl Estimate {
+    /// The interval is the middle 95% of the `resampled` values.
+    pub(crate) fn new(value: f64, mut resampled: Vec<f64>) -> Self {
+        resampled.sort_by(f64::total_cmp);
+        let [low, high] = [0.025, 0.975].map(|share| resampled[(share * (resampled.len() - 1) as f64).round() as usize]);
+        Self { value, low, high }
+    }
 }
 
 /// The two-sided p-value of no difference, from the resamples' differences.

@@ -76,6 +76,11 @@ impl Confusion {
         self.mean(|label| self.support(label), |label| self.f1(label))
     }
 
+    /// The mean precision, each label weighted by its posts.
+    pub fn weighted_precision(&self) -> f64 {
+        self.mean(|label| self.support(label), |label| self.precision(label))
+    }
+
     /// The share of posts given their label.
     pub fn accuracy(&self) -> f64 {
         self.mean(|label| self.support(label), |label| self.recall(label))

@@ -1,9 +1,11 @@
 //! `argmine classify`.
 
+use std::io::Write;
+
 use anyhow::Result;
 use argmine_debate::{ROLES, STANCE, gives_reason};
 use argmine_learn::{ClaimSource, Classifier, Prediction, Query, Runtime, Stance, named_scores};
-use argmine_posts::Post;
+use argmine_posts::{Post, cell_text};
 use clap::Args;
 use serde_json::json;
 
@@ -18,7 +20,25 @@ use super::runtime::{Running, Work};
 pub struct Classify {
     #[command(flatten)]
     input: Input,
-    /// A folder, or a sequence classifier on the hub [default: the built-in model of roles, or of stance]
+    #[command(flatten)]
+    asking: Asking,
+    /// The model of roles that says whether a post on a side gives a reason, or `none`
+    #[arg(long, value_name = "MODEL", default_value = ROLES)]
+    role_model: String,
+    /// Print each label alone on its line, as WNUT-2020 Task 2 takes them
+    #[arg(long, conflicts_with = "format")]
+    labels_only: bool,
+    #[command(flatten)]
+    formatting: Formatting,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+/// Which classifier is asked, and about which claim.
+#[derive(Args)]
+pub struct Asking {
+    /// A folder, a built-in model such as `informative`, or a sequence classifier on the hub [default: the built-in
+    /// model of roles, or of stance]
     #[arg(long)]
     model: Option<String>,
     /// The claim to judge every post by
@@ -26,34 +46,26 @@ pub struct Classify {
     claim: Option<String>,
     /// The column of each post's own claim
     #[arg(long, value_name = "COLUMN")]
-    claim_column: Option<String>,
-    /// The model of roles that says whether a post on a side gives a reason, or `none`
-    #[arg(long, value_name = "MODEL", default_value = ROLES)]
-    role_model: String,
-    #[command(flatten)]
-    formatting: Formatting,
-    #[command(flatten)]
-    pub running: Running,
+    pub claim_column: Option<String>,
+}
+
+impl Asking {
+    pub fn load(&self, runtime: &Runtime) -> Result<(Classifier, ClaimSource)> {
+        let given = self.claim.clone().map(ClaimSource::Given).or(self.claim_column.clone().map(ClaimSource::Column));
+        let model = Classifier::load(self.model.as_deref().unwrap_or(if given.is_some() { STANCE } else { ROLES }), runtime)?;
+        let usual = if model.description.takes_claim == Some(true) { ClaimSource::Found } else { ClaimSource::None };
+        Ok((model, given.unwrap_or(usual)))
+    }
 }
 
 impl Classify {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
-        let given =
-            self.claim.clone().map(ClaimSource::Given).or(self.claim_column.clone().map(ClaimSource::Column));
-        let model = Classifier::load(
-            self.model.as_deref().unwrap_or(if given.is_some() { STANCE } else { ROLES }),
-            runtime,
-        )?;
-        let source = given.unwrap_or(if model.description.takes_claim == Some(true) {
-            ClaimSource::Found
-        } else {
-            ClaimSource::None
-        });
+        let (model, source) = self.asking.load(runtime)?;
         let sides = Stance::sides(model.labels())
-            .filter(|_| !matches!(source, ClaimSource::None) && self.role_model != "none");
+            .filter(|_| !matches!(source, ClaimSource::None) && self.role_model != "none" && !self.labels_only);
         let roles = sides.map(|_| Classifier::load(&self.role_model, runtime)).transpose()?;
         let (mut records, mut work) = (self.formatting.open()?, Work::new("Classifying", runtime));
-        stream(&self.input.paths, &self.input.options(&self.claim_column), |posts| {
+        stream(&self.input.paths, &self.input.options(&self.asking.claim_column), |posts| {
             let predictions = predict(&model, &posts, &source)?;
             let is_sided =
                 |prediction: &Prediction| sides.is_some_and(|sides| sides.contains(&prediction.label()));
@@ -85,7 +97,10 @@ impl Classify {
                 }
                 row
             });
-            Ok(records.write(rows)?)
+            match self.labels_only {
+                true => Ok(rows.into_iter().try_for_each(|row| writeln!(std::io::stdout(), "{}", cell_text(&row["label"]).replace(char::is_control, " ")))?),
+                false => Ok(records.write(rows)?),
+            }
         })?;
         work.finish();
         Ok(records.finish()?)

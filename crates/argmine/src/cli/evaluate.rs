@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::input::{Input, gather};
 use super::labelled::{Changes, Labelling};
-use super::records::{Formatting, Record, record};
+use super::records::{Formatting, Record, ranged, record};
 use super::runtime::Running;
 use super::say;
 
@@ -170,9 +170,6 @@ impl Evaluate {
 /// The scores that fit on a line, in points.
 fn summary(scores: &Scores) -> Record {
     let points = |share: f64| format!("{:.2}", 100.0 * share);
-    let ranged = |score: Estimate| {
-        format!("{} ({:.1} to {:.1})", points(score.value), 100.0 * score.low, 100.0 * score.high)
-    };
     let f1 = |label: &Value| {
         format!(
             "{} {:.1}",
@@ -183,12 +180,17 @@ fn summary(scores: &Scores) -> Record {
     let mut row = record(json!({
         "name": scores.name,
         "posts": scores.posts,
-        "macro-F1 (95%)": ranged(scores.macro_f1),
+        "macro-F1 (95%)": ranged(&scores.macro_f1),
         "weighted F1": points(scores.weighted_f1.value),
         "accuracy": points(scores.accuracy.value),
     }));
     for (name, score) in [("inference", scores.inference), ("information", scores.information)] {
         row.extend(score.map(|score| (name.into(), points(score.value).into())));
+    }
+    // Where one label is what is looked for, its F1 is the usual score.
+    if let Some(label) = scores.labels.iter().find(|label| label["label"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("informative"))) {
+        let [value, low, high] = ["f1", "f1_low", "f1_high"].map(|name| label[name].as_f64().unwrap_or_default());
+        row.insert("informative F1".into(), ranged(&Estimate { value, low, high }).into());
     }
     row.insert(
         "calibration error".into(),

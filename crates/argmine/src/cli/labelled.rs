@@ -100,7 +100,7 @@ pub struct Changes {
     lora: bool,
     /// Which tokens make a post's vector
     #[arg(long)]
-    pooling: Option<Pooling>,
+    pub pooling: Option<Pooling>,
     /// Passes over the posts [default: chosen by their number]
     #[arg(long)]
     epochs: Option<usize>,

@@ -1,12 +1,17 @@
 //! The commands, a file each.
 
+mod agree;
+mod augment;
 mod claims;
 mod classify;
 mod embed;
+mod ensemble;
 mod evaluate;
+mod explain;
 mod input;
 mod labelled;
 mod mine;
+mod pairs;
 mod read;
 mod reasons;
 mod records;
@@ -29,8 +34,13 @@ pub enum Command {
     Embed(embed::Embed),
     Claims(claims::Claims),
     Reasons(reasons::Reasons),
+    Explain(explain::Explain),
+    Agree(agree::Agree),
     Train(train::Train),
     Evaluate(evaluate::Evaluate),
+    Ensemble(ensemble::Ensemble),
+    Augment(augment::Augment),
+    Pairs(pairs::Pairs),
 }
 
 impl Command {
@@ -38,6 +48,11 @@ impl Command {
         match self {
             Self::Read(command) => command.run(),
             Self::Claims(command) => command.run(),
+            Self::Agree(command) => command.run(),
+            Self::Explain(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Ensemble(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Augment(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Pairs(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Mine(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Classify(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Embed(command) => command.running.run(|runtime| command.run(runtime)),

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
+use argmine_learn::evaluate::Estimate;
 use argmine_posts::{Spreadsheet, cell_text};
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value};
@@ -33,6 +34,11 @@ pub fn record(value: impl serde::Serialize) -> Record {
         Ok(Value::Object(record)) => record,
         _ => unreachable!("records are made of structs and objects"),
     }
+}
+
+/// A score and its interval, in points.
+pub fn ranged(score: &Estimate) -> String {
+    format!("{:.2} ({:.1} to {:.1})", 100.0 * score.value, 100.0 * score.low, 100.0 * score.high)
 }
 
 pub struct Records {

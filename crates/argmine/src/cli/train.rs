@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use argmine_learn::{Classifier, Method, Output, Recipe, Runtime, audit};
+use argmine_learn::{ClaimSource, Classifier, Lesson, Method, Output, Recipe, Runtime, audit};
+use argmine_posts::Options;
 use clap::Args;
 
-use super::input::Input;
+use super::input::{Input, gather};
 use super::labelled::{Changes, Labelling};
 use super::runtime::Running;
 use super::say;
@@ -23,11 +24,17 @@ pub struct Train {
     /// The folder for the model
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    #[arg(long, default_value = "fine-tune", help = format!("A TOML file, or one of {}", Recipe::NAMES))]
+    #[arg(long, default_value = "fine-tune", help = format!("A TOML file, or one of {}. Join several with `+`, as in wrap+frozen", Recipe::NAMES))]
     recipe: String,
     /// Labelled posts that choose the best epoch and calibrate [default: a tenth of the input]
     #[arg(long, value_name = "INPUT")]
     validation: Vec<PathBuf>,
+    /// A classifier, such as an ensemble, whose probabilities the new model learns beside the labels
+    #[arg(long, value_name = "MODEL")]
+    teacher: Option<String>,
+    /// More posts, which the teacher alone labels
+    #[arg(long, value_name = "INPUT", requires = "teacher")]
+    unlabelled: Vec<PathBuf>,
     #[command(flatten)]
     labelling: Labelling,
     #[command(flatten)]
@@ -40,8 +47,8 @@ impl Train {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
         let recipe = self.changes.apply(&self.recipe)?;
         ensure!(
-            recipe.method != Method::Embedding || self.validation.is_empty(),
-            "the `embedding` recipe takes no --validation"
+            recipe.method != Method::Embedding || self.validation.is_empty() && self.teacher.is_none(),
+            "the `embedding` recipe takes no --validation or --teacher"
         );
         let mut output = Output::claim(&self.output, "train", &Classifier::FILES)?;
         let data = self.labelling.read(&self.input.paths, &self.input)?;
@@ -57,7 +64,15 @@ impl Train {
         if recipe.method == Method::Embedding {
             recipe.fit_embedder(&data, &output.work(), runtime)?.save(&output.staging())?;
         } else {
-            let classifier = recipe.fit(&data, validation.as_ref(), &output.work(), runtime)?;
+            let classifier = match &self.teacher {
+                Some(teacher) => {
+                    let unlabelled = if self.unlabelled.is_empty() { Vec::new() } else { gather(&self.unlabelled, &Options::default())?.0 };
+                    let claims = if data.has_claims() { self.labelling.columns().claim } else { ClaimSource::None };
+                    let lesson = Lesson { labelled: data, validation, unlabelled: &unlabelled, claims };
+                    recipe.distil(Classifier::load(teacher, runtime)?, lesson, &output.work(), runtime)?
+                }
+                None => recipe.fit(&data, validation.as_ref(), &output.work(), runtime)?,
+            };
             classifier.save(&output.staging())?;
             say(match classifier.description.scores {
                 Some(scores) => format!(

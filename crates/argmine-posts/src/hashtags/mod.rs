@@ -1,8 +1,12 @@
-//! Finding hashtags, and splitting them into words by their capitals.
+//! Finding hashtags, and splitting them into words by their capitals or by word statistics.
+
+mod splitter;
 
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+pub use self::splitter::Splitter;
 
 pub(crate) const HASHTAG: &str = r"#\w*\p{L}\w*";
 
