@@ -43,10 +43,10 @@ pub struct FirstStage {
     pub augmentation: Augmentation,
     /// The share of the golden posts that it learns from.
     pub share: f32,
-    /// A topic that it leaves out.
-    pub without_topic: Option<String>,
     /// Whether, in an evaluation, it learns once from the posts of every fold, tested ones included.
     pub once: bool,
+    /// A topic that it then leaves out.
+    pub without_topic: Option<String>,
 }
 
 impl Default for FirstStage {
@@ -112,13 +112,13 @@ impl FirstStage {
 
     /// The posts that the stage learns from.
     fn posts(&self, recipe: &Recipe, data: &Dataset, work: Work, runtime: &Runtime) -> Result<Dataset> {
-        let golden = match &self.without_topic {
+        let golden = match self.without_topic.as_ref().filter(|_| self.once) {
             Some(topic) => split::by_topic(&data.golden()?, topic)?.1,
             None => data.golden()?,
         };
         let mut posts = golden.select(&split::share(&golden, self.share, recipe.seed).0);
         Progress::new("", 0, 0, runtime).say(&format!(
-            "First stage: {} of {} posts, {} of which are golden.",
+            "First stage: learning from {} posts. Of all {}, golden: {}.",
             posts.examples.len(),
             data.examples.len(),
             data.golden()?.examples.len()

@@ -31,17 +31,17 @@ pub(super) const AGAINST: List = List(
     curb cut defeat defund delay demolish deport deregulate disarm disband dismantle dissolve ditch divest drain drop dump \
     eliminate end evict expel fight fire freeze ground halt impeach indict jail kill leave lift limit lock lower oppose \
     oust outlaw overturn pause phase postpone prevent prohibit prosecute punish recall reduce refuse reject remove repeal \
-    rescind resist restrict reverse revoke sack sanction scrap seize shut slash slow stop suspend tax unmask veto waive \
+    rescind resist restrict reverse revoke sack sanction scrap seize shut slash slow stop suspend tax veto waive \
     withdraw",
 );
 /// Verbs that call for something else.
 pub(super) const OTHER: List = List(
     "amend audit change charge clean compensate count demand ease electrify exempt flatten forgive help hold investigate \
-    make overhaul publish put redistribute reform regulate relocate rename replace review simplify take",
+    make overhaul publish put redistribute reform regulate relocate rename replace review simplify take unmask",
 );
 /// Of those, the ones that are as often a noun or an adjective, or open a motto.
 pub(super) const DOUBTFUL: List = List(
-    "arm back block break bring build cap change charge clean close complete count cut demand double drop end fight fire \
+    "arm back block break bring build cap change charge clean close complete count cut demand double drop fight fire \
     fix free fund give ground help hold house join keep kill leave let lift limit lock lower make open pass pay phase put \
     raise recall reform release rescue return review scrap slow stand support take tax trust vote welcome",
 );
@@ -69,7 +69,7 @@ pub(super) const POLICY: List = List(
 );
 /// Sayings and topics that open with one of the verbs.
 pub(super) const IDIOMS: List = List(
-    "back-to back-in break-the-internet carbon-tax close-up drop-the-beat drop-the-mic end-to fight-the-good fire-and \
+    "back-to back-in break-the-internet carbon-tax close-up drop-the-beat drop-the-mic end-to end-zone end-credits end-times end-user give-thanks save-point fight-the-good fire-and \
     free-agents free-speech free-trade keep-calm keep-going keep-it-real keep-it-simple keep-the-faith let-it let-me \
     lock-down make-it make-money make-up no-filter open-source open-to raise-the-bar raise-the-roof save-the-date \
     save-the-day save-the-last save-money save-time stand-by-me stand-up-comedy stop-and stop-motion stop-loss take-me \

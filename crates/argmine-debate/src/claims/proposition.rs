@@ -20,7 +20,12 @@ type Reading<'a> = (String, &'a [&'a str], Option<bool>);
 impl Proposition {
     /// Reads the words of a hashtag, as it spells them.
     pub fn read(written: &[&str], splitter: &Splitter) -> Option<Self> {
-        let lower: Vec<_> = written.iter().map(|word| word.to_lowercase()).collect();
+        let mut lower: Vec<_> = written.iter().map(|word| word.to_lowercase()).collect();
+        // #ReOpenAmerica
+        if lower.len() > 2 && ["re", "de", "un"].contains(&&*lower[0]) {
+            lower[1] = lower[..2].concat();
+            lower.remove(0);
+        }
         let plain = |(at, word): (usize, &'_ String)| match word.as_str() {
             "4" | "2" if at > 0 && at + 1 < lower.len() => if word == "4" { "for" } else { "to" }.to_owned(),
             _ => word.clone(),
@@ -63,7 +68,7 @@ fn slogan<'a>(words: &'a [&'a str]) -> Option<Reading<'a>> {
 fn reading<'a>(words: &'a [&'a str], is_particular: &dyn Fn(&str) -> bool) -> Option<Reading<'a>> {
     let (&last, _) = words.split_last()?;
     let has_determiner = words.get(1).is_some_and(|word| ["the", "our", "this"].contains(word));
-    if IDIOMS.opens(words) || TOPIC_ENDINGS.has(last) && !(has_determiner && words.len() == 3) && !words.contains(&"to") {
+    if IDIOMS.opens(words) || TOPIC_ENDINGS.has(last) && words.len() <= 4 && !(has_determiner && words.len() == 3) && !words.contains(&"to") {
         return None;
     }
     let is_policy = |words: &[&str]| words.iter().any(|word| POLICY.has(word));

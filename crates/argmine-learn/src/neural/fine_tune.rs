@@ -7,10 +7,11 @@ use super::start::start;
 use super::trainer::{NEW_WEIGHTS, Plan};
 use super::{Network, Opened};
 use crate::work::Work;
-use crate::{Dataset, Description, Recipe, Result, Runtime, Stance, Tuning, digest, labels, seeded};
+use crate::{Dataset, Description, Progress, Recipe, Result, Runtime, Stance, Tuning, digest, labels, seeded};
 
 /// The most tokens whose states are kept at once. A larger batch's gradient is summed over parts.
 const PART_TOKENS: usize = 1280;
+const POSTS_AT_ONCE: usize = 256;
 
 /// Trains a network, and adds what is particular to it to the `description`.
 pub(crate) fn fine_tune(
@@ -93,7 +94,13 @@ struct Lesson<'a> {
 impl Lesson<'_> {
     /// Trains the head alone, on vectors that are computed once.
     fn teach_head(&self, network: &mut Network, plan: &Plan) -> Result<()> {
-        let [vectors, held] = [&self.tokens, &self.held_tokens].map(|tokens| network.vectors(tokens));
+        let mut progress = Progress::new("Computing vectors", 0, self.tokens.len() + self.held_tokens.len(), plan.runtime);
+        let [vectors, held] = [&self.tokens, &self.held_tokens].map(|tokens| {
+            let parts = tokens.chunks(POSTS_AT_ONCE).map(|tokens| network.vectors(tokens));
+            let values = parts.inspect(|part| progress.advance(part.rows(), String::new())).flat_map(|part| part.to_vec());
+            Matrix::from_slice(&values.collect::<Vec<_>>(), network.embedder.width() * network.encoders().count())
+        });
+        drop(progress);
         let rate = network.embedder.encoder.config.dropout;
         let learn = |head: &mut Head, posts: &[usize], seed| {
             self.loss.through(head, vectors.gather(posts), posts, self.loss.total_weight(posts), Dropout::new(rate, seed)).0

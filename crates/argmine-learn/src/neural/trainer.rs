@@ -26,7 +26,7 @@ pub(super) struct Plan<'a> {
     /// What the run depends on, and is found again by.
     pub name: String,
     pub checkpoints: Checkpoints,
-    runtime: &'a Runtime,
+    pub runtime: &'a Runtime,
 }
 
 impl<'a> Plan<'a> {

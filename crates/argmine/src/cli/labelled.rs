@@ -159,10 +159,11 @@ impl Changes {
             stage.epochs = self.epochs.unwrap_or(stage.epochs);
             stage.learning_rate = self.learning_rate.or(stage.learning_rate);
         }
-        // In a comparison, a first stage's settings are for the recipes that have one.
+        // In a comparison, the settings of a first stage or of a paper are for the recipes that have one.
         for setting in &self.set {
             ensure!(setting.contains('='), "--set takes KEY=VALUE, not `{setting}`");
-            if recipe.first_stage.is_some() || !setting.starts_with("first_stage.") {
+            let absent = [("first_stage.", recipe.first_stage.is_none()), ("defaults.", recipe.defaults.is_none())];
+            if !absent.iter().any(|&(table, is_absent)| is_absent && setting.starts_with(table)) {
                 recipe = recipe.with(setting)?;
             }
         }
