@@ -5,15 +5,17 @@ use std::collections::HashMap;
 use argmine_posts::filters::{self, Filter};
 use argmine_posts::{Form, Post, copies, language};
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::Settings;
 use crate::cache::key;
+use crate::mine::Question;
 
 /// Longer posts are compared as they were written.
 const MAX_NORMALISED_BYTES: usize = 100_000;
 
 /// Whether the models read a post.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     Analysed,
@@ -21,7 +23,9 @@ pub(crate) enum Status {
     NotEnglish,
 }
 
+#[derive(Clone)]
 pub(crate) struct Corpus {
+    pub normalised: bool,
     pub posts: Vec<Post>,
     /// For each post, its distinct text.
     pub text_of: Vec<usize>,
@@ -38,8 +42,10 @@ pub(crate) struct Corpus {
 }
 
 impl Corpus {
-    /// Posts have the same text if a model would see the same in `form`, beside any of the `claims`.
-    pub fn new(posts: Vec<Post>, form: Form, claims: &str, all_languages: bool) -> Self {
+    /// Posts have the same text if a model would see the same, beside any of the claims.
+    pub fn new(posts: Vec<Post>, questions: &[Question], settings: &Settings, normalised: bool) -> Self {
+        let claims = &questions.iter().filter_map(|question| question.claim.as_deref()).collect::<Vec<_>>().join(" ");
+        let (form, all_languages) = (if normalised { Form::Social } else { Form::Raw }, settings.all_languages);
         let key = |post: &Post| match post.text.len() {
             ..MAX_NORMALISED_BYTES => (key(form.apply(&post.text, Some(claims)).text), !post.has_text()),
             _ => (key(&post.text), false),
@@ -63,7 +69,7 @@ impl Corpus {
         let statuses = firsts.par_iter().map(status).collect();
         let families = copies::families(&firsts.iter().map(|&first| &posts[first].text).collect::<Vec<_>>());
         let flags = filters::of_posts(&posts);
-        let corpus = Self { posts, text_of, firsts, statuses, families, flags, campaigns: Vec::new() };
+        let corpus = Self { normalised, posts, text_of, firsts, statuses, families, flags, campaigns: Vec::new() };
         Self { campaigns: corpus.find_campaigns(), ..corpus }
     }
 
@@ -78,6 +84,11 @@ impl Corpus {
     /// The distinct texts that the models read.
     pub fn analysed(&self) -> Vec<usize> {
         (0..self.firsts.len()).filter(|&text| self.statuses[text] == Status::Analysed).collect()
+    }
+
+    /// The posts of those texts.
+    pub fn analysed_posts(&self) -> Vec<usize> {
+        (0..self.posts.len()).filter(|&post| self.statuses[self.text_of[post]] == Status::Analysed).collect()
     }
 
     fn find_campaigns(&self) -> Vec<Vec<usize>> {

@@ -4,61 +4,27 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use argmine_learn::{Classifier, Embedder, Error, Query, Result, Role, Runtime, Stance};
-use argmine_posts::{Form, Post, Totals};
+use argmine_posts::{Post, Totals};
 use serde_json::{Value, json};
 
 use crate::claims::Hashtag;
 use crate::corpus::{Corpus, Status};
 use crate::judge::Judge;
 use crate::reasons::{Grouper, Match};
+use crate::shares::Corrected;
 use crate::telling::{self, TellingWord};
-use crate::{REASONS, ROLES, STANCE, built_in, claims};
+use crate::{Settings, built_in, claims};
 
 /// Without a claim from the user, this many claim-hashtags are taken at most...
 const FOUND_CLAIMS: usize = 3;
 /// ...each in three or more distinct texts, and in at least one post of this many.
 const RAREST_CLAIM: usize = 200;
 /// The models also pick posts that give no clear reason, so a post must be well inside a group to count in it.
-const MIN_SCORE: f32 = 0.3;
+pub(crate) const MIN_SCORE: f32 = 0.3;
 /// A post whose side is less likely than this stays ungrouped, so that groups do not fill with the other side.
 const SURE_OF_SIDE: f32 = 0.6;
 /// The surest texts of a side are grouped all the same, so that a side the model doubts is still heard.
 const ALWAYS_GROUPED: usize = 40;
-const MAX_CLAIM_CHARACTERS: usize = 300;
-
-/// What to mine for, and with which models.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The claims, as sentences. With none, the posts' own claim-hashtags are used.
-    pub claims: Vec<String>,
-    /// The model of stance.
-    pub stance_model: String,
-    /// The model of roles.
-    pub role_model: String,
-    /// The embedding model that groups reasons.
-    pub reason_model: String,
-    /// A column whose groups the report compares.
-    pub by: Option<String>,
-    /// Whether posts in other languages than English go to the models too.
-    pub all_languages: bool,
-    /// Whether the report and the summary show authors, handles and links.
-    pub show_people: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let [stance_model, role_model, reason_model] = [STANCE, ROLES, REASONS].map(String::from);
-        Self {
-            claims: Vec::new(),
-            stance_model,
-            role_model,
-            reason_model,
-            by: None,
-            all_languages: false,
-            show_people: false,
-        }
-    }
-}
 
 /// What one distinct text says on one question.
 #[derive(Clone, Copy, Default)]
@@ -81,6 +47,10 @@ pub(crate) struct Question {
     pub verdicts: Vec<Verdict>,
     /// The reasons of both sides.
     pub reasons: Vec<String>,
+    /// Those of them that the user worded.
+    pub own_reasons: HashSet<String>,
+    /// The shares, once there is an audit sample.
+    pub corrected: Option<Corrected>,
     /// For and against.
     pub telling_words: [Vec<TellingWord>; 2],
 }
@@ -100,6 +70,11 @@ pub struct Debate {
 }
 
 impl Debate {
+    /// What it was mined for, and with which models.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Mines `posts`. The models' answers are kept in `work`, so another run there does only what is new.
     pub fn mine(
         posts: Vec<Post>,
@@ -108,17 +83,25 @@ impl Debate {
         work: &Path,
         runtime: &Runtime,
     ) -> Result<Self> {
-        check(&posts, &settings)?;
-        let mut questions = questions(&posts, &settings);
-        let claims: Vec<_> = questions.iter().filter_map(|question| question.claim.as_deref()).collect();
-        let form = if runtime.normalise { Form::Social } else { Form::Raw };
-        let corpus = Corpus::new(posts, form, &claims.join(" "), settings.all_languages);
+        let (corpus, questions) = Self::ask(posts, &settings, runtime)?;
+        Self::answer(corpus, questions, totals, settings, work, runtime)
+    }
+
+    /// Sorts the posts, and settles the claims.
+    pub(crate) fn ask(posts: Vec<Post>, settings: &Settings, runtime: &Runtime) -> Result<(Corpus, Vec<Question>)> {
+        settings.check(&posts)?;
+        let questions = questions(&posts, settings);
+        Ok((Corpus::new(posts, &questions, settings, runtime.normalise), questions))
+    }
+
+    /// Runs the models on the `corpus`.
+    pub(crate) fn answer(corpus: Corpus, mut questions: Vec<Question>, totals: Totals, settings: Settings, work: &Path, runtime: &Runtime) -> Result<Self> {
         if !corpus.statuses.contains(&Status::Analysed) {
             let advice = "the built-in models read English only; with other models, give --all-languages";
             return Err(Error::Invalid(format!("no post has text in English; {advice}")));
         }
         let roles = Judge::of_roles(&settings.role_model, work, runtime)?;
-        let stance = (!claims.is_empty())
+        let stance = questions.iter().any(|question| question.claim.is_some())
             .then(|| Judge::of_stance(&settings.stance_model, work, runtime))
             .transpose()?;
         let embedder = Embedder::load(&settings.reason_model, None, runtime)?;
@@ -202,16 +185,8 @@ impl Debate {
             // A name should be on its side even when it is read alone.
             let fitness = |sentences: &[&str]| match stance.zip(side) {
                 Some((judge, side)) => {
-                    let queries: Vec<_> = sentences
-                        .iter()
-                        .map(|&text| Query { text, claim: question.claim.as_deref() })
-                        .collect();
-                    judge
-                        .model
-                        .predict(&queries)
-                        .iter()
-                        .map(|prediction| judge.scores(prediction)[side as usize])
-                        .collect()
+                    let queries: Vec<_> = sentences.iter().map(|&text| Query { text, claim: question.claim.as_deref() }).collect();
+                    judge.model.predict(&queries).iter().map(|prediction| judge.scores(prediction)[side as usize]).collect()
                 }
                 None => vec![0.0; sentences.len()],
             };
@@ -224,34 +199,6 @@ impl Debate {
             question.reasons.extend(found.names);
         }
         Ok(())
-    }
-}
-
-fn check(posts: &[Post], settings: &Settings) -> Result<()> {
-    let is_sentence = |claim: &String| {
-        claim.contains(char::is_alphanumeric) && claim.chars().count() <= MAX_CLAIM_CHARACTERS
-    };
-    if !settings.claims.iter().all(is_sentence) {
-        return Err(Error::Invalid(format!(
-            "a claim must be a sentence of at most {MAX_CLAIM_CHARACTERS} characters"
-        )));
-    }
-    let by_author = |by: &String| {
-        posts.iter().any(|post| post.author.is_some())
-            && posts.iter().all(|post| post.author.is_none() || post.column(by) == post.author)
-    };
-    match (&settings.by, posts.first()) {
-        (Some(by), _) if !settings.show_people && by_author(by) => Err(Error::Invalid(format!(
-            "--by {by} would name the authors in the report; allow that with --show-people"
-        ))),
-        (Some(by), Some(first)) if posts.iter().all(|post| post.column(by).is_none()) => {
-            let others = first.column_names();
-            Err(Error::Invalid(format!(
-                "{}: there is no column `{by}` for --by; the other columns are {others}",
-                first.place.file
-            )))
-        }
-        _ => Ok(()),
     }
 }
 

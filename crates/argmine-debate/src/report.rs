@@ -34,6 +34,7 @@ impl Debate {
         write_whole(&table, |file| {
             write!(file, "\u{feff}").and_then(|()| sheet.map_or(Ok(()), |sheet| sheet.write(file)))
         })?;
+        self.settings.save(folder)?;
         let counts = self.summary(EXAMPLES_IN_SUMMARY);
         write_json(&summary, &counts)?;
         Ok(counts)

@@ -40,6 +40,7 @@ impl Debate {
                 add(&suffix, json!({
                     "gives_reason": self.roles[text].map(|_| verdict.gives_reason),
                     "reason": verdict.reason.0.map(|reason| &question.reasons[reason]),
+                    "reason_score": verdict.reason.0.map(|_| number(verdict.reason.1)),
                 }));
             }
             add("", json!({ "copy_of": first.map(|first| &self.corpus.posts[first].id), "campaign": campaign_of[index], "cut": self.cut[text], "flag": self.corpus.flags[index] }));

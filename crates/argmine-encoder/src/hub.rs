@@ -52,6 +52,13 @@ pub fn fetch(model: &str) -> Result<Snapshot> {
     repository.download(revision)
 }
 
+/// How argmine connects securely: by the system's own certificates.
+pub fn tls() -> TlsConfig {
+    #[allow(deprecated, reason = "ring builds with a C compiler alone, on every platform")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider).build()
+}
+
 fn is_plain(part: &str) -> bool {
     part.starts_with(|first: char| first.is_ascii_alphanumeric())
         && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
@@ -93,12 +100,7 @@ impl Repository<'_> {
     }
 
     fn download(&self, revision: &str) -> Result<Snapshot> {
-        #[allow(deprecated, reason = "ring builds with a C compiler alone, on every platform")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(provider);
-        let agent = (ureq::Agent::config_builder().tls_config(tls.build()))
+        let agent = (ureq::Agent::config_builder().tls_config(tls()))
             .timeout_connect(Some(Duration::from_secs(20)))
             .timeout_recv_response(Some(Duration::from_secs(300)))
             .redirect_auth_headers(ureq::config::RedirectAuthHeaders::SameHost)

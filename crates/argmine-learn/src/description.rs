@@ -104,7 +104,8 @@ impl Description {
     }
 }
 
-pub(crate) fn check_format(path: &Path, json: &Value, newest: u32) -> Result<()> {
+/// Fails unless `json`, which is from `path`, has a format version up to `newest`.
+pub fn check_format(path: &Path, json: &Value, newest: u32) -> Result<()> {
     match json["format"].as_u64() {
         Some(format) if format <= newest.into() => Ok(()),
         Some(format) => Err(Error::file(

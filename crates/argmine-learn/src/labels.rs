@@ -1,10 +1,10 @@
 //! The two label sets that argmine gives a meaning to: stances and roles.
 
 use argmine_posts::simple_name;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Where a post stands on a claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stance {
     /// It supports the claim.
@@ -18,6 +18,11 @@ pub enum Stance {
 impl Stance {
     /// All three, in the order of their values.
     pub const ALL: [Self; 3] = [Self::For, Self::Against, Self::Neither];
+
+    /// `for`, `against` or `neither`.
+    pub fn name(self) -> &'static str {
+        ["for", "against", "neither"][self as usize]
+    }
 
     /// The stance that a label means, in the usual words of stance and inference data.
     pub fn of(label: &str) -> Option<Self> {
@@ -44,7 +49,7 @@ impl Stance {
 }
 
 /// What a post does, by the two questions of WRAP.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// A view, with grounds.

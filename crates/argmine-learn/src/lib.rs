@@ -33,7 +33,7 @@ mod work;
 pub use audit::audit;
 pub use classifier::{Classifier, Prediction, Query};
 pub use dataset::{ClaimSource, Columns, Dataset, Example, LABEL_COLUMNS, column};
-pub use description::{Description, HeldOut};
+pub use description::{Description, HeldOut, check_format};
 pub use distil::Lesson;
 pub use ensemble::Rule;
 pub use error::{Error, Result};
@@ -43,7 +43,7 @@ pub use neural::Embedder;
 pub use output::Output;
 pub use progress::Progress;
 pub use recipe::{Defaults, Features, Method, Recipe, Tuning};
-pub use runtime::{BuiltIn, Runtime};
+pub use runtime::{BuiltIn, Runtime, Watcher};
 
 /// The SHA-256 of a value's JSON, in hexadecimal.
 pub fn digest(value: &impl serde::Serialize) -> String {

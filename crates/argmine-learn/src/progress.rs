@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::Runtime;
+use crate::{Runtime, Watcher};
 
 const BETWEEN_LINES: Duration = Duration::from_secs(20);
 
@@ -14,6 +14,7 @@ pub struct Progress {
     bar: ProgressBar,
     /// When a line was last logged, if lines are.
     logged: Option<Instant>,
+    watcher: Option<Watcher>,
 }
 
 impl Progress {
@@ -28,7 +29,7 @@ impl Progress {
             .with_position(done as u64);
         bar.set_length(total as u64);
         bar.reset_eta();
-        Self { bar, logged: (runtime.progress && !terminal).then(Instant::now) }
+        Self { bar, logged: (runtime.progress && !terminal).then(Instant::now), watcher: runtime.watcher.clone() }
     }
 
     /// Starts a task whose end is not known.
@@ -45,6 +46,7 @@ impl Progress {
     pub fn advance(&mut self, steps: usize, detail: String) {
         let bar = &self.bar;
         bar.inc(steps as u64);
+        self.watcher.iter().for_each(|watcher| watcher.0(&bar.prefix(), bar.position(), bar.length()));
         if self.logged.is_some_and(|logged| logged.elapsed() > BETWEEN_LINES) {
             self.logged = Some(Instant::now());
             let rest =

@@ -1,6 +1,7 @@
 //! The settings that hold wherever a model runs.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use argmine_encoder::{Precision, hub};
@@ -16,6 +17,18 @@ pub struct BuiltIn {
     pub adapter: &'static [u8],
 }
 
+/// Is given a task's name, its steps so far, and all its steps if they are known.
+#[derive(Clone)]
+pub struct Watcher(pub Arc<Watch>);
+
+type Watch = dyn Fn(&str, u64, Option<u64>) + Send + Sync;
+
+impl std::fmt::Debug for Watcher {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Watcher")
+    }
+}
+
 /// How models are found and run.
 #[derive(Clone, Debug)]
 pub struct Runtime {
@@ -25,6 +38,8 @@ pub struct Runtime {
     pub normalise: bool,
     /// Whether progress is shown on standard error.
     pub progress: bool,
+    /// Hears of all progress too.
+    pub watcher: Option<Watcher>,
     /// The least time between two checkpoints of a training run.
     pub checkpoint_interval: Duration,
     /// The models that need no folder.
@@ -37,6 +52,7 @@ impl Default for Runtime {
             precision: None,
             normalise: true,
             progress: false,
+            watcher: None,
             checkpoint_interval: Duration::from_secs(15),
             built_in: &[],
         }

@@ -13,7 +13,7 @@ mod read;
 mod spreadsheet;
 pub mod words;
 
-pub use normalise::{Aligned, Form, mask_people, without_links};
+pub use normalise::{Aligned, Form, mask_people, private_spans, without_links};
 pub use post::{Error, Place, Post, Result, cell_text, simple_name};
 pub use read::{DateOrder, Note, Options, Posts, Totals};
 pub use spreadsheet::Spreadsheet;

@@ -12,6 +12,10 @@
 //! # Ok(()) }
 //! ```
 
+#[doc(hidden)]
+pub mod cli;
+mod server;
+
 pub use argmine_debate::{Debate, REASONS, ROLES, STANCE, Settings, Summary, claims, reasons, runtime};
 pub use argmine_encoder::{Precision, TokenPooling};
 pub use argmine_learn::{

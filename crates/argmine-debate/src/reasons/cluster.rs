@@ -39,16 +39,22 @@ pub(super) struct Groups {
 }
 
 impl Groups {
-    /// For vectors of length 1. One less similar than `join_above` to every centre is left ungrouped.
-    pub fn find(vectors: &[Vec<f32>], join_above: f32) -> Self {
-        let all: Vec<_> = (0..vectors.len()).collect();
+    fn none(vectors: &[Vec<f32>], join_above: f32) -> Self {
         // A few posts say little about what is common, so their mean is shrunk.
         let shrink = vectors.len() as f32 / (vectors.len() + 5) as f32;
-        let mut groups = Self {
-            common: mean(vectors, &all).into_iter().map(|value| shrink * value).collect(),
-            centres: Vec::new(),
-            join_above,
-        };
+        let common = mean(vectors, &Vec::from_iter(0..vectors.len())).into_iter().map(|value| shrink * value).collect();
+        Self { common, centres: Vec::new(), join_above }
+    }
+
+    /// One group, with the given `centre`, among `vectors`.
+    pub fn around(vectors: &[Vec<f32>], centre: &[f32]) -> Self {
+        let groups = Self::none(vectors, 0.0);
+        Self { centres: vec![groups.centred(centre)], ..groups }
+    }
+
+    /// For vectors of length 1. One less similar than `join_above` to every centre is left ungrouped.
+    pub fn find(vectors: &[Vec<f32>], join_above: f32) -> Self {
+        let (mut groups, all) = (Self::none(vectors, join_above), Vec::from_iter(0..vectors.len()));
         let centred: Vec<_> = vectors.iter().map(|vector| groups.centred(vector)).collect();
         let fewest = (vectors.len() / 50).clamp(2, 20);
         let mut members = link(&centred);

@@ -61,6 +61,14 @@ impl<'a> Grouper<'a> {
         self.each_vector("", texts, |vector| vectors.push(vector)).map(|()| vectors)
     }
 
+    /// How like each text is to `reason`, once what the texts have in common is taken away.
+    pub(crate) fn similarities(&mut self, texts: &[&str], reason: &str) -> Result<Vec<f32>> {
+        let sample: Vec<_> = texts.iter().copied().step_by(texts.len().div_ceil(SAMPLE).max(1)).collect();
+        let group = Groups::around(&self.vectors(&sample)?, &self.vectors(&[reason])?[0]);
+        let mut similarities = Vec::new();
+        self.each_vector("", texts, |vector| similarities.push(group.similarity(&vector, 0))).map(|()| similarities)
+    }
+
     /// Groups `texts`. Those of one of the `families` count once, so that a campaign is not a reason by
     /// its size alone. `fitness` scores sentences, from 0 to 1, as names for this side's reasons.
     pub fn group(

@@ -15,11 +15,12 @@ use serde_json::Value;
 use self::slices::Slices;
 use self::tally::{Counter, Tally};
 use crate::Debate;
+use crate::shares::{Corrected, Share};
 use crate::telling::TellingWord;
 use crate::corpus::Status;
 use crate::mine::{Question, Verdict};
 
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 const CAMPAIGNS_SHOWN: usize = 10;
 
 /// Every count of a debate, each with examples. The manual's page on outputs describes the fields.
@@ -27,6 +28,7 @@ const CAMPAIGNS_SHOWN: usize = 10;
 pub struct Summary {
     format: u32,
     argmine: &'static str,
+    normalised: bool,
     posts: Accounts,
     roles: Vec<Named>,
     claims: Vec<Claim>,
@@ -70,6 +72,8 @@ struct Claim {
     r#for: Side,
     against: Side,
     neither: Tally,
+    /// None without an audit sample.
+    corrected: Option<Corrected>,
     trend: Option<Slices>,
     by: Option<Slices>,
 }
@@ -103,6 +107,8 @@ struct Reasons {
 #[derive(Debug, Serialize)]
 struct Reason {
     reason: String,
+    /// Whether the user worded it. Otherwise it is a sentence from a post.
+    own_words: bool,
     #[serde(flatten)]
     tally: Tally,
 }
@@ -124,12 +130,12 @@ impl Display for Summary {
             formatter,
             "Analysed: {analysed}, of which cut to a model's limit: {cut}. Not in English: {foreign}. Empty: {empty}."
         )?;
-        self.claims.iter().try_for_each(|Claim { claim, r#for, against, neither, .. }| {
-            writeln!(
-                formatter,
-                "\"{claim}\" For: {}. Against: {}. Neither: {}.",
-                r#for.tally.posts, against.tally.posts, neither.posts
-            )
+        self.claims.iter().try_for_each(|Claim { claim, r#for, against, neither, corrected, .. }| {
+            let [pro, con, neither] = [&r#for.tally, &against.tally, neither].map(|tally| tally.posts);
+            writeln!(formatter, "\"{claim}\" For: {pro}. Against: {con}. Neither: {neither}.")?;
+            let Some(Corrected { labels, r#for, against, .. }) = corrected else { return Ok(()) };
+            let [pro, con] = [r#for, against].map(|Share { share, low, high, .. }| format!("{:.0}% ({:.0} to {:.0})", 100.0 * share, 100.0 * low, 100.0 * high));
+            writeln!(formatter, "Corrected by {labels} audit labels: {pro} for, {con} against.")
         })
     }
 }
@@ -177,6 +183,7 @@ impl Debate {
         Summary {
             format: FORMAT,
             argmine: env!("CARGO_PKG_VERSION"),
+            normalised: corpus.normalised,
             posts,
             roles: Role::ALL.map(role).into(),
             claims: claims.collect(),
@@ -208,7 +215,7 @@ impl Debate {
             counter.tally(&taking(Stance::Neither), analysed.len()),
             self.slices(question, analysed, counter),
         );
-        Some(Claim { claim, hashtag: question.hashtag.clone(), opposed_by: question.opposed_by.clone(), r#for, against, neither, trend, by })
+        Some(Claim { claim, hashtag: question.hashtag.clone(), opposed_by: question.opposed_by.clone(), r#for, against, neither, corrected: question.corrected.clone(), trend, by })
     }
 
     fn reasons(&self, question: &Question, side: &[usize], counter: &Counter) -> Reasons {
@@ -220,6 +227,7 @@ impl Debate {
             let typicality = |text: usize| question.verdicts[text].reason.1;
             (!posts.is_empty()).then(|| Reason {
                 reason: counter.display(name),
+ own_words: question.own_reasons.contains(name),
                 tally: counter.ranked(&posts, side.len(), typicality),
             })
         };

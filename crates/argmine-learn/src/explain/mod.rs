@@ -8,7 +8,9 @@ mod top;
 
 use std::ops::Range;
 
+use argmine_posts::private_spans;
 use argmine_posts::words::{self, Kind};
+use serde::Serialize;
 
 use self::shapley::{Coalition, Design, MOST};
 pub use self::top::{Explanations, TopWord};
@@ -78,21 +80,37 @@ fn spans(text: &str) -> Vec<(Range<usize>, usize)> {
     words.iter().map(|word| word.span.clone()).zip(ends).collect()
 }
 
-impl Explanation {
-    /// All of `text` in stretches: each word with its value for `label`, and what lies between with none.
-    pub fn stretches<'a>(&self, text: &'a str, label: usize) -> Vec<(&'a str, Option<f32>)> {
-        let (mut stretches, mut end) = (Vec::new(), 0);
-        for word in &self.words {
-            let between = &text[std::mem::replace(&mut end, word.span.end)..word.span.start];
-            stretches.extend([(between, None), (&text[word.span.clone()], Some(word.values[label]))]);
-        }
-        stretches.push((&text[end..], None));
-        stretches
-    }
+/// A stretch of a post, to be drawn.
+#[derive(Clone, Debug, Serialize)]
+pub struct Highlight {
+    /// Its text.
+    pub text: String,
+    /// Its value, if it is a word.
+    pub value: Option<f32>,
+    /// How dark it is drawn, from -1 to 1. The greatest value is darkest, unless all are slight.
+    pub shade: f32,
+}
 
-    /// How dark a value for `label` is drawn, from -1 to 1. The greatest is darkest, unless all are slight.
-    pub fn shade(&self, value: f32, label: usize) -> f32 {
-        value / self.words.iter().map(|word| word.values[label].abs()).fold(0.05, f32::max)
+impl Explanation {
+    /// All of `text`: each word with its value for `label`, and what lies between. Handles, addresses and links
+    /// can be `masked`.
+    pub fn highlights(&self, text: &str, label: usize, masked: bool) -> Vec<Highlight> {
+        let darkest = self.words.iter().map(|word| word.values[label].abs()).fold(0.05, f32::max);
+        let private = if masked { private_spans(text) } else { Vec::new() };
+        let highlight = |span: Range<usize>, value: Option<f32>| {
+            let text = match private.iter().find(|(hidden, _)| hidden.start < span.end && span.start < hidden.end) {
+                Some((hidden, mask)) if value.is_some() => if span.start <= hidden.start { mask } else { "…" }.into(),
+                Some(_) => text[span].replace(|mark: char| !mark.is_whitespace(), ""),
+                None => html_escape::decode_html_entities(&text[span]).into(),
+            };
+            Highlight { text, value, shade: value.unwrap_or(0.0) / darkest }
+        };
+        let (mut highlights, mut end) = (Vec::new(), 0);
+        for Attribution { span, values } in &self.words {
+            highlights.extend([highlight(std::mem::replace(&mut end, span.end)..span.start, None), highlight(span.clone(), Some(values[label]))]);
+        }
+        highlights.push(highlight(end..text.len(), None));
+        highlights
     }
 
     /// The record of an explanation of `label` for `text`. Places are counted in characters.

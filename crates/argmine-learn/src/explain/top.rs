@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use argmine_posts::mask_people;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -41,24 +40,12 @@ impl Explanations {
 
     /// Adds a post, with the `label` to highlight and the one that it `truly` has, if known.
     pub fn add(&mut self, text: &str, explanation: &Explanation, label: usize, truly: Option<String>) {
-        // An address spans several words, so each is hidden by what the run of characters around it is.
-        let masked = |span: std::ops::Range<usize>| {
-            let start = text[..span.start].rfind(char::is_whitespace).map_or(0, |space| text.ceil_char_boundary(space + 1));
-            let run = text[start..].split(char::is_whitespace).next().unwrap_or_default();
-            let hidden = mask_people(run);
-            ["[link]", "[e-mail]"].into_iter().find(|mark| hidden.contains(mark) && !hidden.contains(&text[span.clone()])).map_or_else(|| mask_people(&text[span]), String::from)
-        };
-        let mut words = explanation.words.iter().map(|word| masked(word.span.clone())).collect::<Vec<_>>().into_iter();
-        for (word, attribution) in words.as_slice().iter().zip(&explanation.words) {
-            self.uses.entry(word.to_lowercase()).or_default().push(attribution.values.clone());
+        let stretches = explanation.highlights(text, label, true);
+        for (word, attribution) in stretches.iter().filter(|stretch| stretch.value.is_some()).zip(&explanation.words) {
+            self.uses.entry(word.text.to_lowercase()).or_default().push(attribution.values.clone());
         }
         self.posts += 1;
         if self.shown.len() < POSTS_SHOWN {
-            let stretch = |(text, value): (&str, Option<f32>)| match value {
-                Some(value) => json!({ "text": words.next(), "value": value, "shade": explanation.shade(value, label) }),
-                None => json!({ "text": text }),
-            };
-            let stretches: Vec<_> = explanation.stretches(text, label).into_iter().map(stretch).collect();
             let (score, predicted) = (explanation.prediction.scores[label], &self.labels[explanation.prediction.label()]);
             self.shown.push(json!({ "stretches": stretches, "label": self.labels[label], "score": score, "predicted": predicted, "truly": truly }));
         }

@@ -6,6 +6,7 @@ mod emoji;
 mod social;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -50,6 +51,15 @@ pub fn without_links(text: &str) -> Cow<'_, str> {
 
 /// The text with its links, handles and e-mail addresses hidden, for showing to others.
 pub fn mask_people(text: &str) -> String {
+    let (text, mut masked, mut end) = (html_escape::decode_html_entities(text), String::new(), 0);
+    for (span, mask) in private_spans(&text) {
+        masked.extend([&text[std::mem::replace(&mut end, span.end)..span.start], mask]);
+    }
+    masked + &text[end..]
+}
+
+/// The bytes of each link, handle and e-mail address, and what is shown in its place.
+pub fn private_spans(text: &str) -> Vec<(Range<usize>, &'static str)> {
     static PRIVATE: LazyLock<Regex> = LazyLock::new(|| {
         let endings = "com|org|net|gov|edu|social|info|biz|app|dev|xyz|blog|io|co|ly|tv|eu|uk|de|fr|es|nl|ca|au|nz|ru|(?-i:me|us|news)";
         let bare_link =
@@ -65,5 +75,5 @@ pub fn mask_people(text: &str) -> String {
         (_, Some(_)) => "[e-mail]",
         _ => "[link]",
     };
-    PRIVATE.replace_all(&html_escape::decode_html_entities(text), mask).into_owned()
+    PRIVATE.captures_iter(text).map(|found| (found.get_match().range(), mask(&found))).collect()
 }

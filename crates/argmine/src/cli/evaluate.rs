@@ -10,7 +10,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::input::{Input, gather};
-use super::labelled::{Changes, Labelling};
+use super::labelled::{Changes, Labelling, recipe_names};
 use super::records::{Formatting, Record, ranged, record};
 use super::runtime::Running;
 use super::say;
@@ -27,7 +27,7 @@ pub struct Evaluate {
     /// A trained model to score; may be repeated
     #[arg(long)]
     model: Vec<String>,
-    #[arg(long, value_delimiter = ',', help = format!("A recipe to train and score; may be repeated. A TOML file, or one of {}", Recipe::NAMES))]
+    #[arg(long, help = format!("A recipe to train and score; may be repeated. A TOML file, or one of {}. Join several with `+`, as in wrap+frozen", Recipe::NAMES))]
     recipe: Vec<String>,
     /// A file of predictions, joined to the input by id; may be repeated
     #[arg(long, value_name = "FILE")]
@@ -77,6 +77,7 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(mut self, runtime: &Runtime) -> Result<()> {
+        self.recipe = recipe_names(&self.recipe);
         let recipes: Vec<_> =
             self.recipe.iter().map(|name| self.changes.apply(name)).collect::<Result<_>>()?;
         ensure!(

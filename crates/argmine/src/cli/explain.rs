@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use argmine_encoder::files::{write_json, write_text};
-use argmine_learn::explain::{Explanation, Explanations, SAMPLES};
+use argmine_learn::explain::{Explanation, Explanations, Highlight, SAMPLES};
 use argmine_learn::{LABEL_COLUMNS, Output, Query, Runtime};
 use clap::Args;
 use serde_json::json;
@@ -110,9 +110,8 @@ fn printable(text: &str) -> String {
 /// colours, the clearer words are followed by their values in points.
 fn highlighted(text: &str, explanation: &Explanation, label: usize) -> String {
     let coloured = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let stretch = |(text, value): (&str, Option<f32>)| {
-        let (text, value) = (printable(text), value.unwrap_or(0.0));
-        let shade = explanation.shade(value, label);
+    let stretch = |Highlight { text, value, shade }| {
+        let (text, value) = (printable(&text), value.unwrap_or(0.0));
         let step = (shade.abs() * 3.99) as usize;
         match if shade > 0.0 { [0, 189, 153, 75] } else { [0, 224, 217, 203] }[step.min(3)] {
             0 => text,
@@ -120,5 +119,5 @@ fn highlighted(text: &str, explanation: &Explanation, label: usize) -> String {
             _ => format!("{text}[{:+.0}]", 100.0 * value),
         }
     };
-    explanation.stretches(text, label).into_iter().map(stretch).collect()
+    explanation.highlights(text, label, false).into_iter().map(stretch).collect()
 }

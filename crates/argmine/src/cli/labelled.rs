@@ -130,6 +130,16 @@ pub struct Changes {
     search: Vec<String>,
 }
 
+/// The recipes in the values of a repeated flag, which commas divide too, except those of a list in brackets.
+pub fn recipe_names(values: &[String]) -> Vec<String> {
+    let mut depth = 0;
+    let mut divides = |mark: char| {
+        depth += i32::from(mark == '[') - i32::from(mark == ']');
+        mark == ',' && depth == 0
+    };
+    values.iter().flat_map(|value| value.split(&mut divides).map(String::from).collect::<Vec<_>>()).collect()
+}
+
 impl Changes {
     pub fn apply(&self, name: &str) -> Result<Recipe> {
         let recipe = Recipe::named(name)?;

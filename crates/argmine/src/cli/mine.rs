@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use argmine_debate::{Debate, REASONS, ROLES, STANCE, Settings};
-use argmine_learn::{Output, Runtime};
+use argmine_debate::{REASONS, ROLES, STANCE, Settings};
+use argmine_debate::project::Project;
+use argmine_learn::Runtime;
 use clap::Args;
 
 use super::input::{Input, gather};
+use super::label::{Asked, retrain};
 use super::runtime::Running;
 use super::say;
 
@@ -30,9 +32,9 @@ pub struct Mine {
     /// Compare the groups of this column
     #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
-    /// The model of stance, such as one from `argmine train --claim`
-    #[arg(long, default_value = STANCE)]
-    model: String,
+    /// The model of stance [default: the one last taught in this folder on the same claims, else the built-in one]
+    #[arg(long)]
+    model: Option<String>,
     /// The model of roles
     #[arg(long, value_name = "MODEL", default_value = ROLES)]
     role_model: String,
@@ -46,28 +48,34 @@ pub struct Mine {
     #[arg(long)]
     show_people: bool,
     #[command(flatten)]
+    llm: Asked,
+    #[command(flatten)]
     pub running: Running,
 }
 
 impl Mine {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
-        let mut output = Output::claim(&self.output, "mine", &Debate::FILES)?;
-        let (posts, totals) = gather(&self.input.paths, &self.input.options(&self.by))?;
-        let Self {
-            claim: claims,
-            model: stance_model,
-            role_model,
-            reason_model,
-            by,
-            all_languages,
-            show_people,
-            ..
-        } = self;
-        let settings =
-            Settings { claims, stance_model, role_model, reason_model, by, all_languages, show_people };
-        let debate = Debate::mine(posts, totals, settings, &output.work(), runtime)?;
-        let summary = debate.write(&output.staging())?;
-        output.publish()?;
+        let llm = self.llm.connect()?;
+        let read = || gather(&self.input.paths, &self.input.options(&self.by));
+        let settings = Settings {
+            claims: self.claim.clone(),
+            stance_model: self.model.clone().unwrap_or(STANCE.into()),
+            role_model: self.role_model.clone(),
+            reason_model: self.reason_model.clone(),
+            by: self.by.clone(),
+            all_languages: self.all_languages,
+            show_people: self.show_people,
+        };
+        let mut project = Project::mine(&self.output, read, settings, self.model.is_none(), runtime)?;
+        let mut summary = project.publish()?;
+        if let Some(model) = project.model()? {
+            say(format!("The stances are by model {}, which was taught in this folder.", model.number));
+        }
+        if let Some(mut llm) = llm {
+            let claims = project.find_claim(Some("1"))?..project.claims().len();
+            self.llm.label(&mut llm, &mut project, claims, runtime)?;
+            summary = retrain(&mut project)?;
+        }
         say(format!("{summary}The report is {}", self.output.join("report.html").display()));
         Ok(())
     }

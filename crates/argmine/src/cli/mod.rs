@@ -9,6 +9,7 @@ mod ensemble;
 mod evaluate;
 mod explain;
 mod input;
+mod label;
 mod labelled;
 mod mine;
 mod pairs;
@@ -16,19 +17,23 @@ mod read;
 mod reasons;
 mod records;
 mod runtime;
+mod serve;
 mod train;
 
-use std::io::Write;
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Mines the claims and reasons of a debate from social posts.
 ///
 /// Start with: argmine mine posts.csv --claim "Cars should be banned from the city centre." -o out
 #[derive(Parser)]
 #[command(name = "argmine", version, max_term_width = 110)]
-pub enum Command {
+enum Command {
     Mine(mine::Mine),
+    Serve(serve::Serve),
+    Label(label::Label),
     Read(read::Read),
     Classify(classify::Classify),
     Embed(embed::Embed),
@@ -41,10 +46,17 @@ pub enum Command {
     Ensemble(ensemble::Ensemble),
     Augment(augment::Augment),
     Pairs(pairs::Pairs),
+    /// Prints the completions for a shell
+    ///
+    /// Example: argmine completions bash > ~/.local/share/bash-completion/completions/argmine
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Read(command) => command.run(),
             Self::Claims(command) => command.run(),
@@ -53,6 +65,13 @@ impl Command {
             Self::Ensemble(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Augment(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Pairs(command) => command.running.run(|runtime| command.run(runtime)),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "argmine", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
+            Self::Serve(command) => command.running.start().and_then(|runtime| command.run(runtime)),
+            Self::Label(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Mine(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Classify(command) => command.running.run(|runtime| command.run(runtime)),
             Self::Embed(command) => command.running.run(|runtime| command.run(runtime)),
@@ -63,8 +82,28 @@ impl Command {
     }
 }
 
+/// Runs a command line, and gives its exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    // The reader turns these two libraries' panics into errors that name the file.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| ["parquet-", "calamine-"].iter().any(|name| place.file().contains(name))) {
+            report(panic);
+        }
+    }));
+    match Command::parse_from(arguments).run() {
+        Ok(()) => 0,
+        // Whoever reads the output has had enough, as `head` does.
+        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => 0,
+        Err(error) => {
+            say(format!("argmine: {error:#}"));
+            1
+        }
+    }
+}
+
 /// Tells the user something, on standard error. What it quotes from a file cannot steer the terminal.
-pub fn say(message: impl std::fmt::Display) {
+pub(crate) fn say(message: impl std::fmt::Display) {
     let message =
         message.to_string().replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
     writeln!(std::io::stderr(), "{message}").ok();

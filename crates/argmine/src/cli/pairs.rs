@@ -9,7 +9,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::input::Input;
-use super::labelled::{Changes, Labelling};
+use super::labelled::{Changes, Labelling, recipe_names};
 use super::records::{Formatting, ranged, record};
 use super::runtime::Running;
 use super::say;
@@ -31,7 +31,7 @@ pub struct Pairs {
     model: Vec<String>,
     /// A recipe whose first stage is trained on 60% of the other topics' golden posts; may be repeated. One
     /// without a first stage gives its base as it is
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long)]
     recipe: Vec<String>,
     /// A folder for the scores, the maps and a page with both
     #[arg(short, long, value_name = "DIR")]
@@ -47,7 +47,8 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    pub fn run(self, runtime: &Runtime) -> Result<()> {
+    pub fn run(mut self, runtime: &Runtime) -> Result<()> {
+        self.recipe = recipe_names(&self.recipe);
         let recipes = self.recipe.iter().map(|name| self.changes.apply(name)).collect::<Result<Vec<_>>>()?;
         ensure!(recipes.iter().all(|recipe| recipe.is_neural()), "only an encoder's recipe gives vectors to score");
         let output = self.output.as_ref().map(|folder| Output::claim(folder, "pairs", &PairStudy::FILES)).transpose()?;

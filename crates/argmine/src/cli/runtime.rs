@@ -59,6 +59,12 @@ impl From<Pooling> for TokenPooling {
 impl Running {
     /// Does `work` on one of the threads, which saves waking another for each small product.
     pub fn run(self, work: impl FnOnce(&Runtime) -> Result<()> + Send) -> Result<()> {
+        let runtime = self.start()?;
+        rayon::scope(|_| work(&runtime))
+    }
+
+    /// Starts the threads, and gives the settings that the flags ask for.
+    pub fn start(self) -> Result<Runtime> {
         if self.device == Device::Cuda {
             bail!("argmine runs on the CPU only; leave out --device");
         }
@@ -68,9 +74,7 @@ impl Running {
             Number::Bf16 => Precision::Bf16,
             Number::Int8 => Precision::Int8,
         });
-        let runtime =
-            Runtime { precision, normalise: !self.no_normalise, progress: true, ..argmine_debate::runtime() };
-        rayon::scope(|_| work(&runtime))
+        Ok(Runtime { precision, normalise: !self.no_normalise, progress: true, ..argmine_debate::runtime() })
     }
 }
 

@@ -1,0 +1,170 @@
+//! A mined folder as a piece of work: its labels, the edits to its reasons, and the models taught in it.
+
+mod adapt;
+mod audit;
+mod edits;
+mod explore;
+mod import;
+mod queues;
+mod store;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use argmine_learn::{Error, Output, Result, Runtime, Stance};
+use argmine_posts::{Post, Totals, claim};
+
+pub use self::adapt::{Adapted, Job, Lesson, Mined, Tested};
+use self::audit::Audit;
+pub use self::edits::{Change, Edit};
+pub use self::explore::Search;
+pub use self::queues::Strategy;
+pub use self::store::{Label, Queue, Source, Store};
+use crate::cache::{Key, key};
+use crate::{Debate, Settings, Summary};
+
+/// A folder that this process has taken, and its debate.
+pub struct Project {
+    /// The debate, with the edits and the corrections.
+    pub debate: Debate,
+    /// The labels.
+    pub store: Store,
+    folder: PathBuf,
+    output: Output,
+    runtime: Runtime,
+    audit: Audit,
+    /// The first analysed post with each text as written.
+    by_text: HashMap<Key, usize>,
+}
+
+/// Whether two wordings are one claim, as they are to the model.
+fn same_claim(one: &str, other: &str) -> bool {
+    let tidy = |claim: &str| (claim::affirm(claim).0.to_lowercase(), claim::affirm(claim).1);
+    one == other || tidy(one) == tidy(other)
+}
+
+impl Project {
+    /// Mines the posts that `read` gives into `folder`, and takes up whatever was added there before. If
+    /// `taught`, a model that was taught here on the same claims takes the place of the one in the `settings`.
+    /// Nothing is written until [`publish`](Self::publish).
+    pub fn mine<E: From<Error>>(
+        folder: &Path,
+        read: impl FnOnce() -> std::result::Result<(Vec<Post>, Totals), E>,
+        settings: Settings,
+        taught: bool,
+        runtime: &Runtime,
+    ) -> std::result::Result<Self, E> {
+        let output = Output::claim(folder, "mine", &Debate::FILES)?;
+        let (store, (posts, totals)) = (Store::open(folder, false)?, read()?);
+        let (corpus, questions) = Debate::ask(posts, &settings, runtime)?;
+        let taught = adapt::chosen(&store, &questions)?.filter(|_| taught);
+        let job = Job { corpus, questions, totals, settings, folder: folder.into(), work: output.work(), runtime: runtime.clone() };
+        let Mined { debate, model } = job.mine(taught)?;
+        let mut project = Self::new(debate, store, folder, output, runtime);
+        project.take_up(model.as_ref())?;
+        Ok(project)
+    }
+
+    /// Opens a folder that was mined, ready for labels.
+    pub fn open(folder: &Path, runtime: &Runtime) -> Result<Self> {
+        if !folder.join("summary.json").is_file() {
+            return Err(Error::file(folder, "has no summary.json; give a folder that `argmine mine` wrote"));
+        }
+        let output = Output::claim(folder, "mine", &Debate::FILES)?;
+        let (debate, store) = (Debate::open(folder)?, Store::open(folder, true)?);
+        let runtime = Runtime { normalise: debate.corpus.normalised, ..runtime.clone() };
+        let mut project = Self::new(debate, store, folder, output, &runtime);
+        project.mark_own_words()?;
+        project.correct()?;
+        Ok(project)
+    }
+
+    fn new(debate: Debate, store: Store, folder: &Path, output: Output, runtime: &Runtime) -> Self {
+        let analysed = debate.corpus.analysed_posts();
+        let by_text = analysed.iter().rev().map(|&post| (key(&debate.corpus.posts[post].text), post)).collect();
+        Self { audit: Audit::new(&debate.corpus), by_text, debate, store, folder: folder.into(), output, runtime: runtime.clone() }
+    }
+
+    /// Brings a freshly mined debate up to date.
+    fn take_up(&mut self, model: Option<&Adapted>) -> Result<()> {
+        if let Some(model) = model {
+            self.debate.models["stance"]["taught_here"] = model.number.into();
+            self.debate.models["stance"]["tested"] = serde_json::json!(model.tested);
+        }
+        self.apply_edits()?;
+        self.correct()
+    }
+
+    /// Writes the report, the summary and the rows.
+    pub fn publish(&mut self) -> Result<Summary> {
+        self.correct()?;
+        let summary = self.debate.write(&self.output.staging())?;
+        self.output.publish().map(|()| summary)
+    }
+
+    /// The claims, in order.
+    pub fn claims(&self) -> Vec<&str> {
+        self.debate.questions.iter().filter_map(|question| question.claim.as_deref()).collect()
+    }
+
+    /// The position of the claim that is `named` by its wording or its number from 1. With one claim it needs no name.
+    pub fn find_claim(&self, named: Option<&str>) -> Result<usize> {
+        let claims = self.claims();
+        let found = match named {
+            Some(named) => (0..claims.len()).find(|&claim| same_claim(claims[claim], named) || named == (claim + 1).to_string()),
+            None => (claims.len() == 1).then_some(0),
+        };
+        let list = (1..).zip(&claims).map(|(number, claim)| format!("{number}, \"{claim}\"")).collect::<Vec<_>>().join("; ");
+        found.ok_or_else(|| match claims.is_empty() {
+            true => Error::Invalid("this folder has no claim to label posts by; mine it with --claim".into()),
+            false => Error::Invalid(format!("choose one of this folder's claims by its wording or number: {list}")),
+        })
+    }
+
+    fn claim(&self, claim: usize) -> Result<&str> {
+        self.claims().get(claim).copied().ok_or_else(|| Error::Invalid(format!("this folder has no claim {}", claim + 1)))
+    }
+
+    /// A post as it was read, by its position.
+    pub fn post(&self, post: usize) -> Result<&Post> {
+        self.debate.corpus.posts.get(post).ok_or_else(|| Error::Invalid(format!("this folder has no post {post}")))
+    }
+
+    /// The labels on a claim, each with its distinct text if the folder still has that.
+    fn labels_on(&self, claim: usize) -> Result<Vec<(Option<usize>, Label)>> {
+        let (claim, mut known) = (self.claim(claim)?, HashMap::new());
+        let labels = self.store.labels()?.into_iter();
+        let labels = labels.filter(|label| *known.entry(label.claim.clone()).or_insert_with(|| same_claim(&label.claim, claim)));
+        Ok(labels.map(|label| (self.by_text.get(&key(&label.text)).map(|&post| self.debate.corpus.text_of[post]), label)).collect())
+    }
+
+    /// Records a label. The post's place decides its queue, so the two never mix.
+    pub fn label(&mut self, claim: usize, post: usize, label: Stance, annotator: &str, source: Source) -> Result<()> {
+        let annotator = Some(annotator.trim()).filter(|name| (1..=200).contains(&name.len()));
+        let annotator = annotator.ok_or_else(|| Error::Invalid("an annotator needs a name of up to 200 bytes".into()))?.into();
+        let (Post { id, text, .. }, claim) = (self.post(post)?.clone(), self.claim(claim)?.into());
+        let queue = if source == Source::Person { self.queue_of(post) } else { Queue::Teach };
+        if !self.store.is_kept() {
+            self.store = Store::open(&self.folder, true)?;
+        }
+        self.store.add(&[Label { id, text, claim, label, annotator, queue, source, time: now() }])
+    }
+
+    /// Takes back an annotator's latest label in a queue, and gives its post.
+    pub fn undo(&self, claim: usize, queue: Queue, annotator: &str) -> Result<Option<usize>> {
+        let undone = self.store.undo(self.claim(claim)?, queue, annotator.trim())?;
+        Ok(undone.and_then(|label| self.by_text.get(&key(&label.text)).copied()))
+    }
+}
+
+fn now() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+/// The share of the `labels` for each stance: all for one that most give, and an even split among a tie.
+fn consensus<'a>(labels: impl IntoIterator<Item = &'a Label>) -> [f64; 3] {
+    let mut votes = [0; 3];
+    labels.into_iter().for_each(|label| votes[label.label as usize] += 1);
+    let leads = votes.map(|own| f64::from(votes.iter().all(|&other| other <= own)));
+    leads.map(|lead| lead / leads.iter().sum::<f64>())
+}
