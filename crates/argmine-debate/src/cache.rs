@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use argmine_learn::{Error, Progress, Result, Runtime, digest};
+use argmine_learn::{Classifier, Embedder, Error, Progress, Result, Runtime, digest};
 use sha2::{Digest, Sha256};
 
 const FORMAT: u32 = 1;
@@ -32,8 +32,16 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
+    pub fn of_classifier(folder: &Path, model: &Classifier, claim: Option<&str>) -> Result<Self> {
+        Self::open(folder, &[&model.fingerprint, claim.unwrap_or_default()], model.labels().len())
+    }
+
+    pub fn of_embedder(folder: &Path, model: &Embedder) -> Result<Self> {
+        Self::open(folder, &[&model.fingerprint], model.width())
+    }
+
     /// Opens the cache in `folder` of answers, `width` numbers each, that depend on `subject`.
-    pub fn open(folder: &Path, subject: &[&str], width: usize) -> Result<Self> {
+    fn open(folder: &Path, subject: &[&str], width: usize) -> Result<Self> {
         let path = folder.join(&digest(&(FORMAT, subject, width))[..32]);
         let open = || {
             fs::create_dir_all(folder)?;
@@ -81,6 +89,18 @@ impl Cache {
             progress.advance(chunk.len(), String::new());
         }
         keys.iter().try_for_each(|key| self.read(key).map(&mut take)).map_err(failed)
+    }
+
+    /// Keeps an answer from elsewhere.
+    pub fn put(&mut self, text: &str, answer: Answer) -> Result<()> {
+        if 2 * size_of::<Key>() + 4 * answer.0.len() + 1 != self.record_bytes {
+            return Err(Error::Invalid(format!(
+                "an answer from elsewhere has {} numbers, which is not its model's number",
+                answer.0.len()
+            )));
+        }
+        let new = Some((key(text), answer)).filter(|(text, _)| !self.positions.contains_key(text));
+        self.append(new.into_iter()).map_err(|cause| Error::file(&self.path, cause))
     }
 
     fn append(&mut self, answers: impl Iterator<Item = (Key, Answer)>) -> io::Result<()> {

@@ -44,8 +44,10 @@ pub(crate) struct Corpus {
 impl Corpus {
     /// Posts have the same text if a model would see the same, beside any of the claims.
     pub fn new(posts: Vec<Post>, questions: &[Question], settings: &Settings, normalised: bool) -> Self {
-        let claims = &questions.iter().filter_map(|question| question.claim.as_deref()).collect::<Vec<_>>().join(" ");
-        let (form, all_languages) = (if normalised { Form::Social } else { Form::Raw }, settings.all_languages);
+        let claims =
+            &questions.iter().filter_map(|question| question.claim.as_deref()).collect::<Vec<_>>().join(" ");
+        let (form, all_languages) =
+            (if normalised { Form::Social } else { Form::Raw }, settings.all_languages);
         let key = |post: &Post| match post.text.len() {
             ..MAX_NORMALISED_BYTES => (key(form.apply(&post.text, Some(claims)).text), !post.has_text()),
             _ => (key(&post.text), false),
@@ -69,7 +71,8 @@ impl Corpus {
         let statuses = firsts.par_iter().map(status).collect();
         let families = copies::families(&firsts.iter().map(|&first| &posts[first].text).collect::<Vec<_>>());
         let flags = filters::of_posts(&posts);
-        let corpus = Self { normalised, posts, text_of, firsts, statuses, families, flags, campaigns: Vec::new() };
+        let corpus =
+            Self { normalised, posts, text_of, firsts, statuses, families, flags, campaigns: Vec::new() };
         Self { campaigns: corpus.find_campaigns(), ..corpus }
     }
 

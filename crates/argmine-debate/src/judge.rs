@@ -21,7 +21,7 @@ pub fn gives_reason(roles: &Classifier, texts: &[&str]) -> Result<Vec<bool>> {
     Ok(predictions.iter().map(|prediction| has_grounds(&meanings, prediction)).collect())
 }
 
-fn has_grounds(meanings: &[Role], prediction: &Prediction) -> bool {
+pub(crate) fn has_grounds(meanings: &[Role], prediction: &Prediction) -> bool {
     let informative = meanings.iter().zip(&prediction.scores).filter(|(role, _)| role.has_information());
     informative.map(|(_, score)| score).sum::<f32>() > 0.5
 }
@@ -59,11 +59,7 @@ impl<'a, T> Judge<'a, T> {
 
     /// An empty `task` goes unannounced.
     pub fn predict(&self, task: &str, texts: &[&str], claim: Option<&str>) -> Result<Vec<Prediction>> {
-        let mut cache = Cache::open(
-            self.work,
-            &[&self.model.fingerprint, claim.unwrap_or_default()],
-            self.meanings.len(),
-        )?;
+        let mut cache = Cache::of_classifier(self.work, &self.model, claim)?;
         let work = |texts: &[&str]| {
             let predictions =
                 self.model.predict(&texts.iter().map(|&text| Query { text, claim }).collect::<Vec<_>>());

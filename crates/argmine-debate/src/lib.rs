@@ -1,5 +1,6 @@
 //! From posts to a debate: its claims, each post's stance, the reasons on each side, and the report.
 
+pub mod answers;
 mod built_in;
 mod cache;
 pub mod claims;

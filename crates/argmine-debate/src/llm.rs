@@ -53,15 +53,22 @@ impl Llm {
         let invalid = |cause: &str| Error::Invalid(format!("--llm: {cause}"));
         let uri = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
         let uri = uri.ok_or_else(|| invalid("give a URL such as http://localhost:11434/v1"))?;
-        if uri.query().is_some() || uri.authority().is_some_and(|authority| authority.as_str().contains('@')) {
-            return Err(invalid(&format!("the URL can have no query, user or password; put a key in {KEY_VARIABLE}")));
+        if uri.query().is_some() || uri.authority().is_some_and(|authority| authority.as_str().contains('@'))
+        {
+            return Err(invalid(&format!(
+                "the URL can have no query, user or password; put a key in {KEY_VARIABLE}"
+            )));
         }
         let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-        let variable = |name| std::env::var(name).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
+        let is_local =
+            host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+        let variable =
+            |name| std::env::var(name).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
         let key = variable(KEY_VARIABLE).or(variable("OPENAI_API_KEY").filter(|_| host == "api.openai.com"));
         if key.is_some() && !is_local && uri.scheme_str() == Some("http") {
-            return Err(invalid(&format!("the key would travel unencrypted; use https, or unset {KEY_VARIABLE}")));
+            return Err(invalid(&format!(
+                "the key would travel unencrypted; use https, or unset {KEY_VARIABLE}"
+            )));
         }
         let config = (ureq::Agent::config_builder().tls_config(hub::tls()))
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
@@ -80,9 +87,20 @@ impl Llm {
         };
         if model.is_none() {
             let listed = llm.request("models", None)?.unwrap_or_default();
-            llm.model = match &listed["data"].as_array().into_iter().flatten().filter_map(|model| model["id"].as_str()).collect::<Vec<_>>()[..] {
+            llm.model = match &listed["data"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|model| model["id"].as_str())
+                .collect::<Vec<_>>()[..]
+            {
                 [only] => (*only).into(),
-                several => return Err(invalid(&format!("choose a model with --llm-model; the endpoint lists: {}", several[..several.len().min(20)].join(", ")))),
+                several => {
+                    return Err(invalid(&format!(
+                        "choose a model with --llm-model; the endpoint lists: {}",
+                        several[..several.len().min(20)].join(", ")
+                    )));
+                }
             };
         }
         Ok(llm)
@@ -99,43 +117,71 @@ impl Llm {
         let mut failures = 0;
         while self.requests_left > 0 {
             self.requests_left -= 1;
-            let (cause, asked_wait) = match self.send(path, question) {
-                Ok((200..300, _, answer)) => return Ok(Some(answer)),
-                Ok((status, headers, answer)) => {
-                    let error = &answer["error"];
-                    if status == 400 && error["param"].as_str().and_then(|name| self.options.as_object_mut()?.remove(name)).is_some() {
-                        continue;
+            let (cause, asked_wait) =
+                match self.send(path, question) {
+                    Ok((200..300, _, answer)) => return Ok(Some(answer)),
+                    Ok((status, headers, answer)) => {
+                        let error = &answer["error"];
+                        if status == 400
+                            && error["param"]
+                                .as_str()
+                                .and_then(|name| self.options.as_object_mut()?.remove(name))
+                                .is_some()
+                        {
+                            continue;
+                        }
+                        let message: String =
+                            error["message"].as_str().or(error.as_str()).unwrap_or("no reason given").into();
+                        let cause = format!("it answered {status} ({message})");
+                        match status {
+                            401 | 403 => {
+                                return Err(self.error(format!("{cause}; check the key in {KEY_VARIABLE}")));
+                            }
+                            408 | 409 | 429 | 500.. if error["code"] != "insufficient_quota" => {
+                                (cause, asked_wait(&headers))
+                            }
+                            300..=308 => return Err(self.error(format!(
+                                "it answered {status}, and argmine follows no redirect; give the final URL"
+                            ))),
+                            _ => return Err(self.error(cause)),
+                        }
                     }
-                    let message: String = error["message"].as_str().or(error.as_str()).unwrap_or("no reason given").into();
-                    let cause = format!("it answered {status} ({message})");
-                    match status {
-                        401 | 403 => return Err(self.error(format!("{cause}; check the key in {KEY_VARIABLE}"))),
-                        408 | 409 | 429 | 500.. if error["code"] != "insufficient_quota" => (cause, asked_wait(&headers)),
-                        300..400 => return Err(self.error(format!("it answered {status}, and argmine follows no redirect; give the final URL"))),
-                        _ => return Err(self.error(cause)),
-                    }
-                }
-                Err(cause) => (format!("it cannot be reached ({cause})"), None),
-            };
+                    Err(cause) => (format!("it cannot be reached ({cause})"), None),
+                };
             let wait = asked_wait.unwrap_or(Duration::from_millis(250 << failures));
             failures += 1;
             if failures > RETRIES || wait > LONGEST_WAIT {
-                return Err(self.error(format!("{cause}; the labels so far are kept, and the same command goes on from them")));
+                return Err(self.error(format!(
+                    "{cause}; the labels so far are kept, and the same command goes on from them"
+                )));
             }
             std::thread::sleep(wait);
         }
         Ok(None)
     }
 
-    fn send(&self, path: &str, question: Option<&Value>) -> std::result::Result<(u16, HeaderMap, Value), ureq::Error> {
+    fn send(
+        &self,
+        path: &str,
+        question: Option<&Value>,
+    ) -> std::result::Result<(u16, HeaderMap, Value), ureq::Error> {
         let mut request = ureq::http::Request::builder().uri(format!("{}/{path}", self.url));
         if let Some(key) = &self.key {
             request = request.header("authorization", format!("Bearer {key}"));
         }
         let response = match question.and_then(Value::as_object) {
             Some(question) => {
-                let body: Value = question.iter().chain(self.options.as_object().into_iter().flatten()).map(|(name, value)| (name.clone(), value.clone())).collect();
-                self.agent.run(request.method("POST").header("content-type", "application/json").body(body.to_string())?)?
+                let body: Value = question
+                    .iter()
+                    .chain(self.options.as_object().into_iter().flatten())
+                    .map(|(name, value)| (name.clone(), value.clone()))
+                    .collect();
+                self.agent.run(
+                    request
+                        .method("POST")
+                        .header("content-type", "application/json")
+                        .body(body.to_string())?,
+                )?
             }
             None => self.agent.run(request.body(())?)?,
         };
@@ -169,12 +215,22 @@ impl Llm {
 
     /// Labels posts from a claim's teaching queue until `count` have a language model's label. Each is on disk
     /// before the next is asked for.
-    pub fn label(&mut self, project: &mut Project, claim: usize, count: usize, strategy: Strategy, runtime: &Runtime) -> Result<Outcome> {
+    pub fn label(
+        &mut self,
+        project: &mut Project,
+        claim: usize,
+        count: usize,
+        strategy: Strategy,
+        runtime: &Runtime,
+    ) -> Result<Outcome> {
         let done = project.progress()?[claim]["model_labelled"].as_u64().unwrap_or_default() as usize;
         let (wording, mut outcome) = (project.claims()[claim].to_owned(), Outcome::default());
         // A server that reads a file names its model by that file's path.
-        let annotator = self.model.rsplit(['/', '\\']).next().unwrap_or_default().chars().take(50).collect::<String>() + " (model)";
-        let (mut progress, mut in_a_row) = (Progress::new("Asking the language model", done.min(count), count, runtime), 0);
+        let annotator =
+            self.model.rsplit(['/', '\\']).next().unwrap_or_default().chars().take(50).collect::<String>()
+                + " (model)";
+        let (mut progress, mut in_a_row) =
+            (Progress::new("Asking the language model", done.min(count), count, runtime), 0);
         for post in project.next(claim, Queue::Teach, None, strategy, usize::MAX)? {
             if done + outcome.labelled >= count {
                 break;
@@ -200,7 +256,8 @@ impl Llm {
 /// How long `retry-after-ms` or `Retry-After`, in seconds or as a date, asks to wait.
 fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let seconds = |name, unit: f64| Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok();
+    let seconds =
+        |name, unit: f64| Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? * unit).ok();
     let until = || {
         let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header("retry-after")?).ok()?;
         Some(jiff::Timestamp::now().duration_until(time).try_into().unwrap_or_default())

@@ -88,20 +88,33 @@ impl Debate {
     }
 
     /// Sorts the posts, and settles the claims.
-    pub(crate) fn ask(posts: Vec<Post>, settings: &Settings, runtime: &Runtime) -> Result<(Corpus, Vec<Question>)> {
+    pub(crate) fn ask(
+        posts: Vec<Post>,
+        settings: &Settings,
+        runtime: &Runtime,
+    ) -> Result<(Corpus, Vec<Question>)> {
         settings.check(&posts)?;
         let questions = questions(&posts, settings);
         Ok((Corpus::new(posts, &questions, settings, runtime.normalise), questions))
     }
 
     /// Runs the models on the `corpus`.
-    pub(crate) fn answer(corpus: Corpus, mut questions: Vec<Question>, totals: Totals, settings: Settings, work: &Path, runtime: &Runtime) -> Result<Self> {
+    pub(crate) fn answer(
+        corpus: Corpus,
+        mut questions: Vec<Question>,
+        totals: Totals,
+        settings: Settings,
+        work: &Path,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         if !corpus.statuses.contains(&Status::Analysed) {
             let advice = "the built-in models read English only; with other models, give --all-languages";
             return Err(Error::Invalid(format!("no post has text in English; {advice}")));
         }
         let roles = Judge::of_roles(&settings.role_model, work, runtime)?;
-        let stance = questions.iter().any(|question| question.claim.is_some())
+        let stance = questions
+            .iter()
+            .any(|question| question.claim.is_some())
             .then(|| Judge::of_stance(&settings.stance_model, work, runtime))
             .transpose()?;
         let embedder = Embedder::load(&settings.reason_model, None, runtime)?;
@@ -185,8 +198,16 @@ impl Debate {
             // A name should be on its side even when it is read alone.
             let fitness = |sentences: &[&str]| match stance.zip(side) {
                 Some((judge, side)) => {
-                    let queries: Vec<_> = sentences.iter().map(|&text| Query { text, claim: question.claim.as_deref() }).collect();
-                    judge.model.predict(&queries).iter().map(|prediction| judge.scores(prediction)[side as usize]).collect()
+                    let queries: Vec<_> = sentences
+                        .iter()
+                        .map(|&text| Query { text, claim: question.claim.as_deref() })
+                        .collect();
+                    judge
+                        .model
+                        .predict(&queries)
+                        .iter()
+                        .map(|prediction| judge.scores(prediction)[side as usize])
+                        .collect()
                 }
                 None => vec![0.0; sentences.len()],
             };
@@ -210,11 +231,12 @@ fn questions(posts: &[Post], settings: &Settings) -> Vec<Question> {
         ..Question::default()
     };
     let mut seen = HashSet::new();
-    let given = settings.claims.iter().map(|claim| claim.trim()).filter(|claim| seen.insert(*claim)).map(|claim| {
-        let tags = (claim.starts_with('#') && !claim.contains(' ')).then(|| claims::hashtags(&[claim]));
-        let tag = tags.iter().flatten().find(|tag| tag.is_claim);
-        tag.map_or(Question { claim: Some(claim.into()), ..Question::default() }, asking)
-    });
+    let given =
+        settings.claims.iter().map(|claim| claim.trim()).filter(|claim| seen.insert(*claim)).map(|claim| {
+            claims::named(claim)
+                .as_ref()
+                .map_or(Question { claim: Some(claim.into()), ..Question::default() }, asking)
+        });
     let mut questions: Vec<_> = given.collect();
     if questions.is_empty() {
         let mut chosen: Vec<Hashtag> = Vec::new();

@@ -19,7 +19,8 @@ type Row = Map<String, Value>;
 
 /// Takes a field out of a row. What is left at the end are the user's own columns.
 fn take<T: DeserializeOwned>(row: &mut Row, name: &str) -> serde_json::Result<T> {
-    serde_json::from_value(row.shift_remove(name).unwrap_or_default()).map_err(|cause| serde::de::Error::custom(format!("`{name}`: {cause}")))
+    serde_json::from_value(row.shift_remove(name).unwrap_or_default())
+        .map_err(|cause| serde::de::Error::custom(format!("`{name}`: {cause}")))
 }
 
 /// What was found in one post.
@@ -40,7 +41,12 @@ impl Debate {
         let summary: Value = read_json(&path)?;
         check_format(&path, &summary, summary::FORMAT)?;
         let text = |value: &Value| value.as_str().map(String::from);
-        let asked = |claim: &Value| Question { claim: text(&claim["claim"]), hashtag: text(&claim["hashtag"]), opposed_by: text(&claim["opposed_by"]), ..Question::default() };
+        let asked = |claim: &Value| Question {
+            claim: text(&claim["claim"]),
+            hashtag: text(&claim["hashtag"]),
+            opposed_by: text(&claim["opposed_by"]),
+            ..Question::default()
+        };
         let mut questions: Vec<_> = summary["claims"].as_array().into_iter().flatten().map(asked).collect();
         questions.resize_with(questions.len().max(1), Question::default);
         let settings = Settings::of_folder(folder, &summary)?;
@@ -70,11 +76,18 @@ fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Resul
         let row = &mut serde_json::from_str(line)?;
         let mut verdicts = Vec::new();
         for (position, (question, reasons)) in questions.iter_mut().zip(&mut reasons).enumerate() {
-            let name = |name: &str| if position == 0 { name.into() } else { format!("{name}_{}", position + 1) };
-            let mut verdict = Verdict { gives_reason: take::<Option<_>>(row, &name("gives_reason"))? == Some(true), ..Verdict::default() };
+            let name =
+                |name: &str| if position == 0 { name.into() } else { format!("{name}_{}", position + 1) };
+            let mut verdict = Verdict {
+                gives_reason: take::<Option<_>>(row, &name("gives_reason"))? == Some(true),
+                ..Verdict::default()
+            };
             if question.claim.is_some() {
-                (_, verdict.stance) = (take::<String>(row, &name("claim"))?, take::<Option<Stance>>(row, &name("stance"))?);
-                for (score, stance) in verdict.scores.iter_mut().zip(["score_for", "score_against", "score_neither"]) {
+                (_, verdict.stance) =
+                    (take::<String>(row, &name("claim"))?, take::<Option<Stance>>(row, &name("stance"))?);
+                for (score, stance) in
+                    verdict.scores.iter_mut().zip(["score_for", "score_against", "score_neither"])
+                {
                     *score = take::<Option<_>>(row, &name(stance))?.unwrap_or_default();
                 }
             }
@@ -90,7 +103,10 @@ fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Resul
         }
         let role = take::<Option<_>>(row, "role")?.zip(take(row, "role_score")?);
         let found = Found { status: take(row, "status")?, role, cut: take(row, "cut")?, verdicts };
-        ["copy_of", "campaign"].into_iter().chain(is_current.then_some("flag")).for_each(|name| drop(row.shift_remove(name)));
+        ["copy_of", "campaign"]
+            .into_iter()
+            .chain(is_current.then_some("flag"))
+            .for_each(|name| drop(row.shift_remove(name)));
         let post = Post {
             id: take(row, "id")?,
             text: take(row, "text")?,
@@ -99,14 +115,19 @@ fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Resul
             reply_to: take(row, "reply_to")?,
             repost: take(row, "repost")?,
             language: take(row, "language")?,
-            columns: std::mem::take(row).into_iter().map(|(name, value)| (own_name(name, questions), value)).collect(),
+            columns: std::mem::take(row)
+                .into_iter()
+                .map(|(name, value)| (own_name(name, questions), value))
+                .collect(),
             ..Post::default()
         };
         Ok((post, found))
     };
     let lines = BufReader::new(File::open(path).map_err(|cause| Error::file(path, cause))?).lines();
     let row = |(index, line): (usize, std::io::Result<String>)| {
-        let damaged = |cause: &dyn std::fmt::Display| Error::file(path, format!("line {} is damaged ({cause}); mine the posts again", index + 1));
+        let damaged = |cause: &dyn std::fmt::Display| {
+            Error::file(path, format!("line {} is damaged ({cause}); mine the posts again", index + 1))
+        };
         read(&line.map_err(|cause| damaged(&cause))?).map_err(|cause| damaged(&cause))
     };
     lines.enumerate().map(row).collect()
@@ -115,6 +136,10 @@ fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Resul
 /// A user's column without the prefix that it gained where its name was taken.
 fn own_name(name: String, questions: &[Question]) -> String {
     let ours = "id text author time reply_to repost language status role role_score gives_reason reason copy_of campaign cut";
-    let is_ours = |bare: &str| ours.split(' ').chain(questions[0].claim.iter().flat_map(|_| ["claim", "stance"])).any(|name| name.eq_ignore_ascii_case(bare));
+    let is_ours = |bare: &str| {
+        ours.split(' ')
+            .chain(questions[0].claim.iter().flat_map(|_| ["claim", "stance"]))
+            .any(|name| name.eq_ignore_ascii_case(bare))
+    };
     name.strip_prefix("input_").filter(|bare| is_ours(bare)).map_or(name.clone(), String::from)
 }

@@ -50,34 +50,33 @@ impl Default for Settings {
 }
 
 impl Settings {
-pub(crate) fn check(&self, posts: &[Post]) -> Result<()> {
-    let is_sentence = |claim: &String| {
-        claim.contains(char::is_alphanumeric) && claim.chars().count() <= MAX_CLAIM_CHARACTERS
-    };
-    if !self.claims.iter().all(is_sentence) {
-        return Err(Error::Invalid(format!(
-            "a claim must be a sentence of at most {MAX_CLAIM_CHARACTERS} characters"
-        )));
-    }
-    let by_author = |by: &String| {
-        posts.iter().any(|post| post.author.is_some())
-            && posts.iter().all(|post| post.author.is_none() || post.column(by) == post.author)
-    };
-    match (&self.by, posts.first()) {
-        (Some(by), _) if !self.show_people && by_author(by) => Err(Error::Invalid(format!(
-            "--by {by} would name the authors in the report; allow that with --show-people"
-        ))),
-        (Some(by), Some(first)) if posts.iter().all(|post| post.column(by).is_none()) => {
-            let others = first.column_names();
-            Err(Error::Invalid(format!(
-                "{}: there is no column `{by}` for --by; the other columns are {others}",
-                first.place.file
-            )))
+    pub(crate) fn check(&self, posts: &[Post]) -> Result<()> {
+        let is_sentence = |claim: &String| {
+            claim.contains(char::is_alphanumeric) && claim.chars().count() <= MAX_CLAIM_CHARACTERS
+        };
+        if !self.claims.iter().all(is_sentence) {
+            return Err(Error::Invalid(format!(
+                "a claim must be a sentence of at most {MAX_CLAIM_CHARACTERS} characters"
+            )));
         }
-        _ => Ok(()),
+        let by_author = |by: &String| {
+            posts.iter().any(|post| post.author.is_some())
+                && posts.iter().all(|post| post.author.is_none() || post.column(by) == post.author)
+        };
+        match (&self.by, posts.first()) {
+            (Some(by), _) if !self.show_people && by_author(by) => Err(Error::Invalid(format!(
+                "--by {by} would name the authors in the report; allow that with --show-people"
+            ))),
+            (Some(by), Some(first)) if posts.iter().all(|post| post.column(by).is_none()) => {
+                let others = first.column_names();
+                Err(Error::Invalid(format!(
+                    "{}: there is no column `{by}` for --by; the other columns are {others}",
+                    first.place.file
+                )))
+            }
+            _ => Ok(()),
+        }
     }
-}
-
 
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
         let mut settings = self.clone();
@@ -95,13 +94,21 @@ pub(crate) fn check(&self, posts: &[Post]) -> Result<()> {
         if path.exists() {
             let mut saved: Value = read_json(&path)?;
             check_format(&path, &saved, FORMAT)?;
-            return serde_json::from_value(saved["settings"].take()).map_err(|cause| Error::file(&path, cause));
+            return serde_json::from_value(saved["settings"].take())
+                .map_err(|cause| Error::file(&path, cause));
         }
         let text = |value: &Value| value.as_str().map(String::from);
-        let model = |task: &str, built_in: &str| text(&summary["models"][task]["name"]).filter(|_| summary["models"][task]["built_in"] == false).unwrap_or(built_in.into());
+        let model = |task: &str, built_in: &str| {
+            text(&summary["models"][task]["name"])
+                .filter(|_| summary["models"][task]["built_in"] == false)
+                .unwrap_or(built_in.into())
+        };
         let claims = summary["claims"].as_array().into_iter().flatten();
         Ok(Self {
-            claims: claims.filter(|claim| claim["hashtag"].is_null()).filter_map(|claim| text(&claim["claim"])).collect(),
+            claims: claims
+                .filter(|claim| claim["hashtag"].is_null())
+                .filter_map(|claim| text(&claim["claim"]))
+                .collect(),
             stance_model: model("stance", STANCE),
             role_model: model("roles", ROLES),
             reason_model: model("reasons", REASONS),

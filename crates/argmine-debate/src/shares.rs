@@ -50,8 +50,13 @@ impl Share {
             return Self { share: plain, low, high, variances: [centre / size * (1.0 - centre / size), 0.0] };
         }
         let covariance = mean(audited.iter().map(|(truth, guess)| (truth - plain) * (guess - guessed)));
-        let spread = variance(guesses.chain(others.iter().copied())) * (labelled + unlabelled) / (labelled + unlabelled - 1.0);
-        let weight = if spread > 1e-12 { (covariance / ((1.0 + labelled / unlabelled) * spread)).clamp(0.0, 1.0) } else { 0.0 };
+        let spread = variance(guesses.chain(others.iter().copied())) * (labelled + unlabelled)
+            / (labelled + unlabelled - 1.0);
+        let weight = if spread > 1e-12 {
+            (covariance / ((1.0 + labelled / unlabelled) * spread)).clamp(0.0, 1.0)
+        } else {
+            0.0
+        };
         let share = plain + weight * (mean(others.iter().copied()) - guessed);
         let variances = [
             variance(audited.iter().map(|(truth, guess)| truth - weight * guess)),
@@ -91,14 +96,22 @@ impl Corrected {
     /// From the truths and probabilities of the three stances. At `most` so many posts can be audited.
     pub fn new(audited: &[([f64; 3], [f32; 3])], others: &[[f32; 3]], most: usize) -> Option<Self> {
         let share = |stance: usize| {
-            let pairs: Vec<_> = audited.iter().map(|(truth, scores)| (truth[stance], f64::from(scores[stance]))).collect();
+            let pairs: Vec<_> =
+                audited.iter().map(|(truth, scores)| (truth[stance], f64::from(scores[stance]))).collect();
             Share::new(&pairs, &others.iter().map(|scores| f64::from(scores[stance])).collect::<Vec<_>>())
         };
         let [r#for, against, neither] = (audited.len() >= FEWEST_AUDITED).then(|| [0, 1, 2].map(share))?;
         let cost = |margin| {
             let needed = r#for.labels_for(margin)?.max(against.labels_for(margin)?);
-            (audited.len() < needed && needed <= most).then(|| Cost { margin, labels: needed - audited.len() })
+            (audited.len() < needed && needed <= most)
+                .then(|| Cost { margin, labels: needed - audited.len() })
         };
-        Some(Self { labels: audited.len(), r#for, against, neither, more_labels: MARGINS.into_iter().filter_map(cost).collect() })
+        Some(Self {
+            labels: audited.len(),
+            r#for,
+            against,
+            neither,
+            more_labels: MARGINS.into_iter().filter_map(cost).collect(),
+        })
     }
 }

@@ -32,30 +32,57 @@ pub(crate) struct TellingWord {
 /// Those of the side for and of the side against. Near-copies count once.
 pub(crate) fn words(corpus: &Corpus, verdicts: &[Verdict]) -> [Vec<TellingWord>; 2] {
     let mut families = HashSet::new();
-    let mut texts: Vec<_> = (0..verdicts.len()).filter(|&text| families.insert(corpus.families[text])).filter_map(|text| Some((text, verdicts[text].stance? as usize))).collect();
+    let mut texts: Vec<_> = (0..verdicts.len())
+        .filter(|&text| families.insert(corpus.families[text]))
+        .filter_map(|text| Some((text, verdicts[text].stance? as usize)))
+        .collect();
     texts = texts.iter().copied().step_by(texts.len().div_ceil(ENOUGH_TEXTS).max(1)).collect();
     let words_of = |&(text, _): &(usize, usize)| {
-        let text = mask_people(corpus.text(text)).replace("[link]", "").replace("[e-mail]", "").to_lowercase().replace('’', "'");
+        let text = mask_people(corpus.text(text))
+            .replace("[link]", "")
+            .replace("[e-mail]", "")
+            .to_lowercase()
+            .replace('’', "'");
         let words = words::of(&text).filter(|word| matches!(word.kind, Kind::Plain | Kind::Hashtag));
-        words.filter(|word| word.text.len() > 2 && !language::is_common(word.text)).map(|word| word.text.to_owned()).collect()
+        words
+            .filter(|word| word.text.len() > 2 && !language::is_common(word.text))
+            .map(|word| word.text.to_owned())
+            .collect()
     };
     let (mut counts, mut sizes): (HashMap<String, [f64; 3]>, _) = (HashMap::new(), [0.0; 3]);
-    for (words, &(_, stance)) in texts.par_iter().map(words_of).collect::<Vec<BTreeSet<_>>>().into_iter().zip(&texts) {
+    for (words, &(_, stance)) in
+        texts.par_iter().map(words_of).collect::<Vec<BTreeSet<_>>>().into_iter().zip(&texts)
+    {
         sizes[stance] += 1.0;
         words.into_iter().for_each(|word| counts.entry(word).or_default()[stance] += 1.0);
     }
     [0, 1].map(|side| {
-        let scored = counts.iter().filter(|(_, counts)| counts[side] >= FEWEST_TEXTS).map(|(word, counts)| {
-            let (others, rest) = (counts.iter().sum::<f64>() - counts[side], texts.len() as f64 - sizes[side]);
-            let against = |uses: f64, texts: f64| {
-                let cells = [counts[side], sizes[side] - counts[side], uses, texts - uses].map(|cell| cell + 0.5);
-                (cells[0] * cells[3] / (cells[1] * cells[2])).ln() / cells.iter().map(|cell| cell.recip()).sum::<f64>().sqrt()
-            };
-            // A word of the debate itself is common on both sides, and tells of neither.
-            let opposed = if sizes[1 - side] < FEWEST_TO_COMPARE { f64::INFINITY } else { against(counts[1 - side], sizes[1 - side]) };
-            let score = against(others, rest).min(2.0 * opposed);
-            (score, TellingWord { word: word.clone(), share: counts[side] / sizes[side], elsewhere: others / rest.max(1.0) })
-        });
+        let scored =
+            counts.iter().filter(|(_, counts)| counts[side] >= FEWEST_TEXTS).map(|(word, counts)| {
+                let (others, rest) =
+                    (counts.iter().sum::<f64>() - counts[side], texts.len() as f64 - sizes[side]);
+                let against = |uses: f64, texts: f64| {
+                    let cells =
+                        [counts[side], sizes[side] - counts[side], uses, texts - uses].map(|cell| cell + 0.5);
+                    (cells[0] * cells[3] / (cells[1] * cells[2])).ln()
+                        / cells.iter().map(|cell| cell.recip()).sum::<f64>().sqrt()
+                };
+                // A word of the debate itself is common on both sides, and tells of neither.
+                let opposed = if sizes[1 - side] < FEWEST_TO_COMPARE {
+                    f64::INFINITY
+                } else {
+                    against(counts[1 - side], sizes[1 - side])
+                };
+                let score = against(others, rest).min(2.0 * opposed);
+                (
+                    score,
+                    TellingWord {
+                        word: word.clone(),
+                        share: counts[side] / sizes[side],
+                        elsewhere: others / rest.max(1.0),
+                    },
+                )
+            });
         let mut scored: Vec<_> = scored.filter(|(score, _)| *score >= LEAST_SCORE).collect();
         scored.sort_by(|one, other| other.0.total_cmp(&one.0).then_with(|| one.1.word.cmp(&other.1.word)));
         scored.into_iter().take(SHOWN).map(|(_, word)| word).collect()

@@ -64,13 +64,23 @@ impl Encoder {
         self.forward(batch, pooling, Masks::NONE, drop).0
     }
 
-    /// The same with dropout, whose masks `seed` chooses, and with what the backward pass needs.
+    /// The same with dropout, whose masks `seed` chooses.
+    pub fn embed_with_dropout(&self, batch: &Batch, pooling: &Pooling, seed: u64) -> Matrix {
+        self.forward(batch, pooling, self.masks(seed), drop).0
+    }
+
+    /// The same again, with what the backward pass needs.
     pub fn embed_for_training(&self, batch: &Batch, pooling: &Pooling, seed: u64) -> (Matrix, Tape) {
-        let (states, attention) =
-            (Dropout::new(self.config.dropout, seed), Dropout::new(self.config.attention_dropout, !seed));
-        let (masks, mut layers) = (Masks { states, attention }, Vec::new());
+        let (masks, mut layers) = (self.masks(seed), Vec::new());
         let (vectors, embedded) = self.forward(batch, pooling, masks, |saved| layers.push(saved));
         (vectors, Tape { masks, embedded, layers })
+    }
+
+    fn masks(&self, seed: u64) -> Masks {
+        Masks {
+            states: Dropout::new(self.config.dropout, seed),
+            attention: Dropout::new(self.config.attention_dropout, !seed),
+        }
     }
 
     fn forward(
@@ -156,6 +166,12 @@ impl Encoder {
     /// Packs the weights for another precision.
     pub fn set_precision(&mut self, precision: Precision) {
         self.linears().into_par_iter().for_each(|linear| linear.set_precision(precision));
+    }
+
+    /// Does the backward pass's products in int8. The forward pass cannot be: that little noise turns the
+    /// gradient of RoBERTa's lower layers almost at right angles.
+    pub fn quantise_backward(&mut self) {
+        self.linears().into_iter().for_each(|linear| linear.backward_precision = Some(Precision::Int8));
     }
 
     /// Adds a trainable low-rank correction (LoRA) to every linear layer.

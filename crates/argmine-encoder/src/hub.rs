@@ -56,7 +56,10 @@ pub fn fetch(model: &str) -> Result<Snapshot> {
 pub fn tls() -> TlsConfig {
     #[allow(deprecated, reason = "ring builds with a C compiler alone, on every platform")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider).build()
+    TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider)
+        .build()
 }
 
 fn is_plain(part: &str) -> bool {

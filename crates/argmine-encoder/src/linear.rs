@@ -10,6 +10,8 @@ pub struct Linear {
     weight: Tensor,
     bias: Option<Tensor>,
     precision: Precision,
+    /// The precision of the backward pass, where it differs.
+    pub(crate) backward_precision: Option<Precision>,
     packed: Packed,
     /// Made by the first backward pass that needs it.
     packed_transposed: Option<Packed>,
@@ -24,6 +26,7 @@ impl Linear {
             weight: Tensor { decays: true, ..weight },
             bias,
             precision,
+            backward_precision: None,
             packed,
             packed_transposed: None,
             low_rank: None,
@@ -82,7 +85,8 @@ impl Linear {
     }
 
     fn transposed(&mut self) -> &Packed {
-        self.packed_transposed.get_or_insert_with(|| Packed::new(self.weight.view().t(), self.precision))
+        let precision = self.backward_precision.unwrap_or(self.precision);
+        self.packed_transposed.get_or_insert_with(|| Packed::new(self.weight.view().t(), precision))
     }
 
     fn input_gradient(&mut self, d_y: &Matrix, residual: Option<Matrix>) -> Matrix {
@@ -93,7 +97,12 @@ impl Linear {
 
     fn weight_gradients(&mut self, x: &Matrix, d_y: &Matrix) {
         if self.weight.is_trainable() {
-            Packed::add_outer_products(d_y, x, self.precision, &mut self.weight.gradient);
+            Packed::add_outer_products(
+                d_y,
+                x,
+                self.backward_precision.unwrap_or(self.precision),
+                &mut self.weight.gradient,
+            );
         }
         if let Some(bias) = self.bias.as_mut().filter(|bias| bias.is_trainable()) {
             d_y.add_column_sums(&mut bias.gradient);
@@ -136,8 +145,7 @@ impl Linear {
     fn attach(&mut self, halves: [Tensor; 2]) {
         self.low_rank = Some(Box::new(halves.map(|mut half| {
             half.set_trainable(true);
-            // So thin a product gains nothing from int8.
-            Self::new(half, None, if self.precision == Precision::Int8 { Precision::F32 } else { self.precision })
+            Self::new(half, None, self.precision)
         })));
     }
 

@@ -27,7 +27,10 @@ impl Tagger {
     pub fn read(folder: &Path, precision: Precision) -> Result<Self> {
         let (mut checkpoint, tokenizer, encoder) = open(folder, precision)?;
         if !encoder.config.is_for_tokens() {
-            return Err(Error::file(folder, "this model does not tag tokens; use one such as dslim/bert-base-NER"));
+            return Err(Error::file(
+                folder,
+                "this model does not tag tokens; use one such as dslim/bert-base-NER",
+            ));
         }
         let shape = [encoder.config.labels.len(), encoder.config.width];
         let head = Linear::read(&mut checkpoint, &["classifier".into()], shape, Precision::F32)?;
@@ -37,14 +40,19 @@ impl Tagger {
     /// For each text, the bytes of each token whose likeliest tag is not `O`.
     pub fn entities(&self, texts: &[&str]) -> Vec<Vec<Range<usize>>> {
         let pieces: Vec<_> = texts.iter().map(|text| self.tokenizer.pieces(text)).collect();
-        let assemble = |pieces: &Vec<Piece>| self.tokenizer.assemble(pieces.iter().map(|piece| piece.id).collect(), None);
+        let assemble = |pieces: &Vec<Piece>| {
+            self.tokenizer.assemble(pieces.iter().map(|piece| piece.id).collect(), None)
+        };
         let tagged = map_batches(&pieces.iter().map(assemble).collect::<Vec<_>>(), |batch| {
             let logits = self.head.forward(&self.encoder.states(batch), None);
             let is_entity = |token| {
                 let scored = self.encoder.config.labels.iter().zip(logits.row(token));
                 scored.max_by(|one, other| one.1.total_cmp(other.1)).is_some_and(|best| best.0 != "O")
             };
-            batch.spans().map(|span| (span.start + 1..span.end - 1).map(is_entity).collect::<Vec<_>>()).collect()
+            batch
+                .spans()
+                .map(|span| (span.start + 1..span.end - 1).map(is_entity).collect::<Vec<_>>())
+                .collect()
         });
         let spans = |(pieces, tagged): (Vec<Piece>, Vec<bool>)| {
             pieces.into_iter().zip(tagged).filter(|pair| pair.1).map(|(piece, _)| piece.span).collect()
@@ -66,7 +74,9 @@ pub struct MaskFiller {
 impl MaskFiller {
     fn names(family: Family) -> [&'static str; 3] {
         match family {
-            Family::Bert => ["cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm", "cls.predictions"],
+            Family::Bert => {
+                ["cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm", "cls.predictions"]
+            }
             Family::DistilBert => ["vocab_transform", "vocab_layer_norm", "vocab_projector"],
             Family::Roberta => ["lm_head.dense", "lm_head.layer_norm", "lm_head"],
         }
@@ -102,29 +112,44 @@ impl MaskFiller {
         let sequence = |stretches: &&[String]| {
             // A mask that a post itself spells out is no gap.
             let ids = |stretch: &String| {
-                self.tokenizer.pieces(stretch.trim_end()).into_iter().map(|piece| piece.id).filter(|&id| id != self.mask).collect()
+                self.tokenizer
+                    .pieces(stretch.trim_end())
+                    .into_iter()
+                    .map(|piece| piece.id)
+                    .filter(|&id| id != self.mask)
+                    .collect()
             };
             self.tokenizer.assemble(stretches.iter().map(ids).collect::<Vec<Vec<_>>>().join(&self.mask), None)
         };
         let mut found = map_batches(&texts.iter().map(sequence).collect::<Vec<_>>(), |batch| {
-            let masked: Vec<_> = (0..batch.ids.len()).filter(|&token| batch.ids[token] == self.mask).collect();
+            let masked: Vec<_> =
+                (0..batch.ids.len()).filter(|&token| batch.ids[token] == self.mask).collect();
             if masked.is_empty() {
                 return batch.spans().map(|_| Vec::new()).collect();
             }
             let hidden = self.dense.forward(&self.encoder.states(batch).gather(&masked), None);
-            let hidden = self.norm.kernel().forward(&mut self.encoder.config.activation.forward(&hidden), None);
+            let hidden =
+                self.norm.kernel().forward(&mut self.encoder.config.activation.forward(&hidden), None);
             let logits = self.decoder.forward(&hidden, None);
             let best = |row| {
                 let mut scored: Vec<_> = (0..).zip(logits.row(row).iter().copied()).collect();
-                let likelier = |one: &(u32, f32), other: &(u32, f32)| other.1.total_cmp(&one.1).then(one.0.cmp(&other.0));
+                let likelier = |one: &(u32, f32), other: &(u32, f32)| {
+                    other.1.total_cmp(&one.1).then(one.0.cmp(&other.0))
+                };
                 let count = count.min(scored.len() - 1);
                 let best = scored.select_nth_unstable_by(count, likelier).0;
                 best.sort_by(likelier);
                 best.iter().filter_map(|&(id, logit)| Some((self.tokenizer.word(id)?, logit))).collect()
             };
-            batch.spans().map(|span| (0..masked.len()).filter(|&row| span.contains(&masked[row])).map(best).collect()).collect()
+            batch
+                .spans()
+                .map(|span| (0..masked.len()).filter(|&row| span.contains(&masked[row])).map(best).collect())
+                .collect()
         });
-        found.iter_mut().zip(texts).for_each(|(gaps, stretches)| gaps.resize(stretches.len() - 1, Vec::new()));
+        found
+            .iter_mut()
+            .zip(texts)
+            .for_each(|(gaps, stretches)| gaps.resize(stretches.len() - 1, Vec::new()));
         found
     }
 }

@@ -47,8 +47,11 @@ impl Tokens {
     /// Two sequences like this one: with the first half of its first text, and with the rest.
     pub fn halves(&self) -> [Self; 2] {
         let (text, after) = self.ids[1..].split_at(self.second - 2);
-        <[_; 2]>::from(text.split_at(text.len().div_ceil(2)))
-            .map(|half| Self { ids: [&self.ids[..1], half, after].concat(), second: half.len() + 2, cut: self.cut })
+        <[_; 2]>::from(text.split_at(text.len().div_ceil(2))).map(|half| Self {
+            ids: [&self.ids[..1], half, after].concat(),
+            second: half.len() + 2,
+            cut: self.cut,
+        })
     }
 }
 
@@ -96,7 +99,10 @@ impl Tokenizer {
         let max_tokens = config.max_tokens();
         Ok(Self {
             splitter,
-            files: FILES.into_iter().filter_map(|file| Some((file, std::fs::read(folder.join(file)).ok()?))).collect(),
+            files: FILES
+                .into_iter()
+                .filter_map(|file| Some((file, std::fs::read(folder.join(file)).ok()?)))
+                .collect(),
             start,
             separator,
             unknown,
@@ -113,7 +119,9 @@ impl Tokenizer {
 
     /// Copies the tokenizer's files to `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        self.files.iter().try_for_each(|(file, bytes)| write_whole(&folder.join(file), |copy| copy.write_all(bytes)))
+        self.files
+            .iter()
+            .try_for_each(|(file, bytes)| write_whole(&folder.join(file), |copy| copy.write_all(bytes)))
     }
 
     /// The id of the mask token.
@@ -129,7 +137,8 @@ impl Tokenizer {
             1 => Some(&token[..]).filter(|token| !token.starts_with("##")),
             _ => token.strip_prefix(['Ġ', '▁']).or(token.strip_suffix("</w>")),
         };
-        word.filter(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic())).map(String::from)
+        word.filter(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic()))
+            .map(String::from)
     }
 
     /// The tokens of `text`, without special ones, as far as the model could read.

@@ -171,3 +171,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_gradient_of_a_weight_in_every_precision() {
+    let wave = |rows: usize, cols: usize| {
+        Matrix::from_slice(
+            &(0..rows * cols).map(|at| ((at * at % 97) as f32).sin()).collect::<Vec<_>>(),
+            cols,
+        )
+    };
+    let (left, right) = (wave(150, 70), wave(150, 33));
+    for (precision, tolerance) in [(Precision::F32, 1e-3), (Precision::Bf16, 0.2), (Precision::Int8, 1.0)] {
+        let mut output = vec![1.0; 70 * 33];
+        Packed::add_outer_products(&left, &right, precision, &mut output);
+        for (at, got) in output.into_iter().enumerate() {
+            let expected =
+                1.0 + (0..150).map(|row| left.row(row)[at / 33] * right.row(row)[at % 33]).sum::<f32>();
+            assert!((got - expected).abs() < tolerance, "{precision:?} {at}: {got} {expected}");
+        }
+    }
+}

@@ -61,7 +61,14 @@ pub struct Classifier {
 
 impl Classifier {
     /// The main files that [`save`](Self::save) may write.
-    pub const FILES: [&str; 6] = ["argmine.json", "README.md", "config.json", "model.safetensors", "adapter.safetensors", Baseline::FILE];
+    pub const FILES: [&str; 6] = [
+        "argmine.json",
+        "README.md",
+        "config.json",
+        "model.safetensors",
+        "adapter.safetensors",
+        Baseline::FILE,
+    ];
 
     pub(crate) fn new(fingerprint: String, description: Description, model: Model) -> Self {
         Self { description, fingerprint, model, first_stage: None }
@@ -70,17 +77,25 @@ impl Classifier {
     /// Loads a built-in model, a folder, or a sequence classifier from the hub.
     pub fn load(model: &str, runtime: &Runtime) -> Result<Self> {
         let folder = Path::new(model);
-        let Some(file) = [Baseline::FILE, Cnn::FILE, Ensemble::FILE].into_iter().find(|file| folder.join(file).is_file()) else {
+        let Some(file) =
+            [Baseline::FILE, Cnn::FILE, Ensemble::FILE].into_iter().find(|file| folder.join(file).is_file())
+        else {
             let opened = Opened::new(model, runtime.inference(), runtime)?;
-            let (description, fingerprint) = (opened.embedder.description.clone(), opened.embedder.fingerprint.clone());
-            return Ok(Self::new(fingerprint, description, Model::Network(Network::read(opened, model)?.into())));
+            let (description, fingerprint) =
+                (opened.embedder.description.clone(), opened.embedder.fingerprint.clone());
+            return Ok(Self::new(
+                fingerprint,
+                description,
+                Model::Network(Network::read(opened, model)?.into()),
+            ));
         };
         let mut description = Opened::description_in(folder)?;
         if !runtime.normalise {
             description.normalising = Form::Raw;
         }
         let stamp = folder.join(file).metadata().ok().map(|about| (about.len(), about.modified().ok()));
-        let fingerprint = digest(&(env!("CARGO_PKG_VERSION"), &description, stamp, format!("{:?}", runtime.inference())));
+        let fingerprint =
+            digest(&(env!("CARGO_PKG_VERSION"), &description, stamp, format!("{:?}", runtime.inference())));
         let model = match file {
             Ensemble::FILE => return Ensemble::read(folder, description, runtime),
             Cnn::FILE => Model::Cnn(Cnn::read(folder, description.labels.len())?.into()),
@@ -146,7 +161,9 @@ impl Classifier {
             Model::Cnn(cnn) => cnn.logits(&asked, self.description.normalising),
             Model::Baseline(baseline) => baseline.logits(&asked, self.description.normalising),
             Model::Ensemble(ensemble) => {
-                let logits = |Prediction { scores, cut }| (scores.into_iter().map(|score| (score + f32::MIN_POSITIVE).ln()).collect(), cut);
+                let logits = |Prediction { scores, cut }| {
+                    (scores.into_iter().map(|score| (score + f32::MIN_POSITIVE).ln()).collect(), cut)
+                };
                 ensemble.predict(&asked).into_iter().map(logits).collect()
             }
         };

@@ -125,8 +125,7 @@ pub fn column(post: &Post, named: Option<&str>, usual: &[&str], field: &str) -> 
 }
 
 /// The usual names of a column of labels.
-pub const LABEL_COLUMNS: [&str; 7] =
-    ["label", "labels", "class", "gold", "stance", "role", "category"];
+pub const LABEL_COLUMNS: [&str; 7] = ["label", "labels", "class", "gold", "stance", "role", "category"];
 
 /// Labelled posts, and their labels.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -153,7 +152,8 @@ impl Dataset {
         }
         for post in posts {
             let label = label(post).unwrap_or_default();
-            let is_skipped = columns.skipped_labels.iter().any(|skipped| labels::key(skipped) == labels::key(&label));
+            let is_skipped =
+                columns.skipped_labels.iter().any(|skipped| labels::key(skipped) == labels::key(&label));
             if label.is_empty() || is_skipped || !post.has_text() {
                 blanks.push((rows.len(), post.clone()));
                 continue;
@@ -163,8 +163,12 @@ impl Dataset {
                 None => post.column("topic"),
             };
             let (id, text, place) = (post.id.clone(), post.text.clone(), post.place.clone());
-            let (claim, agreement, author) = (columns.claim.of(post)?, columns.agreement_of(post)?, post.author.clone());
-            rows.push((label, Example { id, text, claim, topic, agreement, author, place, ..Example::default() }));
+            let (claim, agreement, author) =
+                (columns.claim.of(post)?, columns.agreement_of(post)?, post.author.clone());
+            rows.push((
+                label,
+                Example { id, text, claim, topic, agreement, author, place, ..Example::default() },
+            ));
         }
         let Some((_, first)) = rows.first() else {
             return Err(Error::Invalid("no post has both a text and a label".into()));

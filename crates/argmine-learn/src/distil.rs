@@ -6,7 +6,9 @@ use argmine_posts::{Post, copies};
 
 use crate::calibrate::best;
 use crate::work::Work;
-use crate::{ClaimSource, Classifier, Dataset, Error, Example, Method, Progress, Query, Recipe, Result, Runtime};
+use crate::{
+    ClaimSource, Classifier, Dataset, Error, Example, Method, Progress, Query, Recipe, Result, Runtime,
+};
 
 /// Where a post has a label of its own, that makes this share of its target.
 const OWN_LABEL: f32 = 0.5;
@@ -26,7 +28,13 @@ pub struct Lesson<'a> {
 
 impl Recipe {
     /// Trains a student on the `teacher`'s probabilities. Its answers are kept in `work`, beside the checkpoints.
-    pub fn distil(&self, teacher: Classifier, lesson: Lesson, work: &Path, runtime: &Runtime) -> Result<Classifier> {
+    pub fn distil(
+        &self,
+        teacher: Classifier,
+        lesson: Lesson,
+        work: &Path,
+        runtime: &Runtime,
+    ) -> Result<Classifier> {
         if !matches!(self.method, Method::FineTune | Method::Cnn) {
             return Err(Error::Invalid("only an encoder or a CNN can learn from a teacher".into()));
         }
@@ -44,21 +52,39 @@ impl Recipe {
 
 impl Classifier {
     /// The `labelled` posts and the `unlabelled` ones, each with this model's probabilities as its target.
-    fn teach(&self, labelled: Dataset, unlabelled: &[Post], claims: &ClaimSource, work: &Path, runtime: &Runtime) -> Result<Dataset> {
+    fn teach(
+        &self,
+        labelled: Dataset,
+        unlabelled: &[Post],
+        claims: &ClaimSource,
+        work: &Path,
+        runtime: &Runtime,
+    ) -> Result<Dataset> {
         let mut data = labelled.relabelled(self.labels(), "the teacher")?;
         let known = data.examples.len();
         for post in unlabelled.iter().filter(|post| post.has_text()) {
             let Post { id, text, author, place, .. } = post.clone();
-            data.examples.push(Example { id, text, author, place, claim: claims.of(post)?, ..Example::default() });
+            data.examples.push(Example {
+                id,
+                text,
+                author,
+                place,
+                claim: claims.of(post)?,
+                ..Example::default()
+            });
         }
         data.examples.iter().try_for_each(|example| self.check_claim(example.claim.is_some()))?;
         let families = copies::families(&data.texts());
-        let is_new = |post: usize| families[post] == post || data.examples[families[post]].claim != data.examples[post].claim;
-        let mut data = data.select(&(0..families.len()).filter(|&post| post < known || is_new(post)).collect::<Vec<_>>());
+        let is_new = |post: usize| {
+            families[post] == post || data.examples[families[post]].claim != data.examples[post].claim
+        };
+        let mut data = data
+            .select(&(0..families.len()).filter(|&post| post < known || is_new(post)).collect::<Vec<_>>());
         let mut progress = Progress::new("Asking the teacher", 0, data.examples.len(), runtime);
         let mut targets = Vec::new();
         for (chunk, examples) in data.examples.chunks(POSTS_AT_ONCE).enumerate() {
-            let questions: Vec<_> = examples.iter().map(|example| (&*example.text, example.claim.as_deref())).collect();
+            let questions: Vec<_> =
+                examples.iter().map(|example| (&*example.text, example.claim.as_deref())).collect();
             targets.extend(Work(work).remembered(&(&self.fingerprint, chunk), &questions, |questions| {
                 let queries: Vec<_> = questions.iter().map(|&&(text, claim)| Query { text, claim }).collect();
                 Ok(self.predict(&queries).into_iter().map(|prediction| prediction.scores).collect())

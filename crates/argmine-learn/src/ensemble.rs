@@ -49,7 +49,12 @@ impl Classifier {
             return Err(Error::Invalid("an ensemble needs two or more members".into()));
         }
         // A folder is named without its path.
-        let bare = |name: &String| Path::new(name).file_name().filter(|_| Path::new(name).is_dir()).map_or(name.clone(), |name| name.to_string_lossy().into());
+        let bare = |name: &String| {
+            Path::new(name)
+                .file_name()
+                .filter(|_| Path::new(name).is_dir())
+                .map_or(name.clone(), |name| name.to_string_lossy().into())
+        };
         let (names, members): (Vec<_>, Vec<_>) = members.into_iter().unzip();
         let description = Description {
             labels: members[0].labels().into(),
@@ -59,7 +64,11 @@ impl Classifier {
             recipe: json!({ "method": "ensemble", "rule": rule, "members": names.iter().map(bare).collect::<Vec<_>>() }),
             ..Description::default()
         };
-        let terms = Terms { rule, bands: [(); 3].map(|()| (0..names.len()).collect()), members: names.iter().map(bare).collect() };
+        let terms = Terms {
+            rule,
+            bands: [(); 3].map(|()| (0..names.len()).collect()),
+            members: names.iter().map(bare).collect(),
+        };
         Ok(Ensemble::new(terms, members, &description)?.into_classifier(description))
     }
 
@@ -74,10 +83,14 @@ impl Classifier {
             let own = posts.filtered(|example| band(&example.text) == index);
             let merit = |(member, order): &(Classifier, Vec<usize>)| {
                 let answers = member.predict(&own.queries()).into_iter().zip(own.truths());
-                answers.fold((0, 0.0), |(right, sure), (answer, truth)| (right + usize::from(answer.label() == order[truth]), sure + answer.scores[order[truth]]))
+                answers.fold((0, 0.0), |(right, sure), (answer, truth)| {
+                    (right + usize::from(answer.label() == order[truth]), sure + answer.scores[order[truth]])
+                })
             };
             let merits: Vec<_> = ensemble.members.iter().map(merit).collect();
-            chosen.sort_by(|&one, &other| merits[other].0.cmp(&merits[one].0).then(merits[other].1.total_cmp(&merits[one].1)));
+            chosen.sort_by(|&one, &other| {
+                merits[other].0.cmp(&merits[one].0).then(merits[other].1.total_cmp(&merits[one].1))
+            });
             chosen.truncate(if own.examples.is_empty() { usize::MAX } else { keep.max(1) });
         }
         description.recipe["bands"] = json!(ensemble.terms.bands);
@@ -92,14 +105,31 @@ impl Ensemble {
     fn new(terms: Terms, members: Vec<Classifier>, description: &Description) -> Result<Self> {
         let aligned = |(member, name): (Classifier, &String)| {
             let unfit = |cause: String| Error::Invalid(format!("`{name}` cannot join the ensemble: {cause}"));
-            description.takes_claim.map(|given| member.check_claim(given)).transpose().map_err(|cause| unfit(cause.to_string()))?;
-            let order: Vec<_> = description.labels.iter().filter_map(|label| labels::position(member.labels(), label)).collect();
-            match order.len() == description.labels.len() && (0..member.labels().len()).all(|label| order.contains(&label)) {
+            description
+                .takes_claim
+                .map(|given| member.check_claim(given))
+                .transpose()
+                .map_err(|cause| unfit(cause.to_string()))?;
+            let order: Vec<_> = description
+                .labels
+                .iter()
+                .filter_map(|label| labels::position(member.labels(), label))
+                .collect();
+            match order.len() == description.labels.len()
+                && (0..member.labels().len()).all(|label| order.contains(&label))
+            {
                 true => Ok((member, order)),
-                false => Err(unfit(format!("its labels are {}, not {}", member.labels().join(", "), description.labels.join(", ")))),
+                false => Err(unfit(format!(
+                    "its labels are {}, not {}",
+                    member.labels().join(", "),
+                    description.labels.join(", ")
+                ))),
             }
         };
-        Ok(Self { members: members.into_iter().zip(&terms.members).map(aligned).collect::<Result<_>>()?, terms })
+        Ok(Self {
+            members: members.into_iter().zip(&terms.members).map(aligned).collect::<Result<_>>()?,
+            terms,
+        })
     }
 
     fn into_classifier(self, description: Description) -> Classifier {
@@ -109,8 +139,15 @@ impl Ensemble {
 
     pub fn read(folder: &Path, description: Description, runtime: &Runtime) -> Result<Classifier> {
         let terms: Terms = read_json(&folder.join(Self::FILE))?;
-        if terms.bands.iter().any(|band| band.is_empty() || band.iter().any(|&member| member >= terms.members.len())) {
-            return Err(Error::file(&folder.join(Self::FILE), "is damaged: a band has no members, or unknown ones"));
+        if terms
+            .bands
+            .iter()
+            .any(|band| band.is_empty() || band.iter().any(|&member| member >= terms.members.len()))
+        {
+            return Err(Error::file(
+                &folder.join(Self::FILE),
+                "is damaged: a band has no members, or unknown ones",
+            ));
         }
         let member = |number| match folder.join(format!("members/{number}")) {
             folder if folder.is_dir() => Classifier::load(&folder.to_string_lossy(), runtime),
@@ -122,17 +159,24 @@ impl Ensemble {
 
     pub fn save(&self, folder: &Path) -> Result<()> {
         write_json(&folder.join(Self::FILE), &self.terms)?;
-        (1..).zip(&self.members).try_for_each(|(number, (member, _))| member.save(&folder.join(format!("members/{number}"))))
+        (1..)
+            .zip(&self.members)
+            .try_for_each(|(number, (member, _))| member.save(&folder.join(format!("members/{number}"))))
     }
 
     /// A vote's scores are shares of the votes, with the mean probabilities as one vote more: that breaks ties
     /// and changes nothing else.
     pub fn predict(&self, queries: &[Query]) -> Vec<Prediction> {
-        let mut joined = vec![Prediction { scores: vec![0.0; self.members[0].1.len()], cut: false }; queries.len()];
+        let mut joined =
+            vec![Prediction { scores: vec![0.0; self.members[0].1.len()], cut: false }; queries.len()];
         let panels: Vec<_> = queries.iter().map(|query| &self.terms.bands[band(query.text)]).collect();
         for (index, (member, order)) in self.members.iter().enumerate() {
             let asked: Vec<_> = (0..queries.len()).filter(|&post| panels[post].contains(&index)).collect();
-            for (answer, &post) in member.predict(&asked.iter().map(|&post| queries[post]).collect::<Vec<_>>()).into_iter().zip(&asked) {
+            for (answer, &post) in member
+                .predict(&asked.iter().map(|&post| queries[post]).collect::<Vec<_>>())
+                .into_iter()
+                .zip(&asked)
+            {
                 let size = panels[post].len() as f32;
                 joined[post].cut |= answer.cut;
                 for (score, &label) in joined[post].scores.iter_mut().zip(order) {

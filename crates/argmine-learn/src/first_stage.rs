@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::augment::Augmentation;
 use crate::neural::{self, Contrast, Opened};
 use crate::work::Work;
-use crate::{Dataset, Description, Embedder, Error, Progress, Recipe, Result, Runtime, Tuning, digest, split};
+use crate::{
+    Dataset, Description, Embedder, Error, Progress, Recipe, Result, Runtime, Tuning, digest, split,
+};
 
 /// What a first stage lowers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,7 +72,9 @@ impl Default for FirstStage {
 impl FirstStage {
     pub(crate) fn check(&self) -> Result<()> {
         if !(self.margin > 0.0 && self.margin <= 2.0 && self.share > 0.0 && self.share <= 1.0) {
-            return Err(Error::Invalid("in the recipe, margin must be above 0 and at most 2, and share above 0 and at most 1".into()));
+            return Err(Error::Invalid(
+                "in the recipe, margin must be above 0 and at most 2, and share above 0 and at most 1".into(),
+            ));
         }
         self.augmentation.check().and(self.training(&Recipe::default()).check())
     }
@@ -93,15 +97,28 @@ impl FirstStage {
     }
 
     /// Trains the encoder of `recipe` on `data`, unless `work` has it already, and returns its folder there.
-    pub(crate) fn run(&self, recipe: &Recipe, data: &Dataset, work: Work, runtime: &Runtime) -> Result<PathBuf> {
+    pub(crate) fn run(
+        &self,
+        recipe: &Recipe,
+        data: &Dataset,
+        work: Work,
+        runtime: &Runtime,
+    ) -> Result<PathBuf> {
         let training = self.training(recipe);
         let base = Opened::base_of(&training, runtime.training(), runtime)?.embedder.fingerprint;
-        let name = digest(&(self, &training, data, base))[..16].to_owned();
+        let name =
+            digest(&(self, &training, data, base, format!("{:?}", runtime.precision)))[..16].to_owned();
         let folder = if self.once { work.0.join("once") } else { work.stages() }.join(name);
         if !folder.join(hub::DESCRIPTION).exists() {
             let posts = self.posts(recipe, data, work, runtime)?;
             let mut embedder = match self.loss {
-                Loss::Contrastive => neural::contrast(&training, Contrast::Pairs { margin: self.margin }, &posts, work, runtime)?,
+                Loss::Contrastive => neural::contrast(
+                    &training,
+                    Contrast::Pairs { margin: self.margin },
+                    &posts,
+                    work,
+                    runtime,
+                )?,
                 Loss::CrossEntropy => classify(&training, &posts, work, runtime)?,
             };
             embedder.description.recipe["first_stage"] = recipe.to_json()["first_stage"].take();
@@ -125,8 +142,15 @@ impl FirstStage {
         ));
         if self.augment {
             let augmentation = self.augmentation.for_base(recipe.base.as_deref(), runtime)?;
-            let topical: Vec<_> = data.examples.iter().map(|example| (&*example.text, example.topic.as_deref())).collect();
-            let copies = augmentation.apply(&posts.texts(), &augmentation.topic_words(&topical), recipe.seed, work.0, runtime)?;
+            let topical: Vec<_> =
+                data.examples.iter().map(|example| (&*example.text, example.topic.as_deref())).collect();
+            let copies = augmentation.apply(
+                &posts.texts(),
+                &augmentation.topic_words(&topical),
+                recipe.seed,
+                work.0,
+                runtime,
+            )?;
             posts.examples.iter_mut().zip(copies).for_each(|(example, copy)| example.text = copy);
         }
         posts.examples.iter_mut().for_each(|example| example.claim = None);
@@ -135,7 +159,8 @@ impl FirstStage {
 }
 
 fn classify(recipe: &Recipe, posts: &Dataset, work: Work, runtime: &Runtime) -> Result<Embedder> {
-    let network = neural::fine_tune(recipe, [posts, &posts.select(&[])], &mut Description::default(), work, runtime)?;
+    let network =
+        neural::fine_tune(recipe, [posts, &posts.select(&[])], &mut Description::default(), work, runtime)?;
     Ok(network.embedder.finished(posts, runtime))
 }
 

@@ -11,7 +11,10 @@ use crate::classifier::Model;
 use crate::evaluate::{Calibration, Confusion};
 use crate::neural::{self, Cnn, Contrast};
 use crate::work::Work;
-use crate::{Classifier, Dataset, Description, Embedder, Error, HeldOut, Method, Progress, Recipe, Result, Runtime, digest, split};
+use crate::{
+    Classifier, Dataset, Description, Embedder, Error, HeldOut, Method, Progress, Recipe, Result, Runtime,
+    digest, split,
+};
 
 /// With fewer posts than this, none are held out.
 const FEWEST_TO_HOLD_OUT: usize = 50;
@@ -19,12 +22,25 @@ const FEWEST_TO_HOLD_OUT: usize = 50;
 impl Recipe {
     /// Trains a classifier on `data` alone. `validation`, or else a part of `data`, chooses the checkpoint
     /// and calibrates. Checkpoints go to `work`, where the same call finds them after an interruption.
-    pub fn fit(&self, data: &Dataset, validation: Option<&Dataset>, work: &Path, runtime: &Runtime) -> Result<Classifier> {
+    pub fn fit(
+        &self,
+        data: &Dataset,
+        validation: Option<&Dataset>,
+        work: &Path,
+        runtime: &Runtime,
+    ) -> Result<Classifier> {
         self.fit_among(data, data, validation, Work(work), runtime)
     }
 
     /// The same for one fold. Only a first stage that runs once sees `all` the posts.
-    pub(crate) fn fit_among(&self, all: &Dataset, data: &Dataset, validation: Option<&Dataset>, work: Work, runtime: &Runtime) -> Result<Classifier> {
+    pub(crate) fn fit_among(
+        &self,
+        all: &Dataset,
+        data: &Dataset,
+        validation: Option<&Dataset>,
+        work: Work,
+        runtime: &Runtime,
+    ) -> Result<Classifier> {
         self.check()?;
         if self.method == Method::Embedding {
             return Err(Error::Invalid("the `embedding` recipe gives no classifier".into()));
@@ -86,7 +102,9 @@ impl Recipe {
                 (description.base, description.revision) = (base, revision);
                 return Ok((Model::Network(network.into()), Some(embedder)));
             }
-            (Method::FineTune, _) => Model::Network(neural::fine_tune(self, posts, description, work, runtime)?.into()),
+            (Method::FineTune, _) => {
+                Model::Network(neural::fine_tune(self, posts, description, work, runtime)?.into())
+            }
             (Method::Cnn, _) => Model::Cnn(Cnn::fit(self, posts, description, work, runtime)?.into()),
             _ => Model::Baseline(Baseline::fit(self, posts[0], description, runtime)?.into()),
         };
@@ -101,7 +119,11 @@ impl Recipe {
         match &recipe.first_stage {
             Some(stage) => {
                 check_labels(data)?;
-                Embedder::load(&stage.run(&recipe, data, Work(work), runtime)?.to_string_lossy(), None, runtime)
+                Embedder::load(
+                    &stage.run(&recipe, data, Work(work), runtime)?.to_string_lossy(),
+                    None,
+                    runtime,
+                )
             }
             None => neural::contrast(&recipe, Contrast::WithinTopics, data, Work(work), runtime),
         }
@@ -154,7 +176,9 @@ fn check_labels(data: &Dataset) -> Result<()> {
         return Err(Error::Invalid("training needs posts of at least two labels".into()));
     }
     if labels > 50 && 2 * labels > posts {
-        return Err(Error::Invalid(format!("there are {labels} labels for {posts} posts; is --label-column right?")));
+        return Err(Error::Invalid(format!(
+            "there are {labels} labels for {posts} posts; is --label-column right?"
+        )));
     }
     Ok(())
 }
@@ -169,10 +193,15 @@ impl Dataset {
         let mut caught = vec![None; self.examples.len()];
         for claim in claims {
             let own: Vec<_> = (0..caught.len()).filter(|&post| self.examples[post].claim == *claim).collect();
-            let posts: Vec<_> = own.iter().map(|&post| (&*self.examples[post].text, self.examples[post].author.as_deref())).collect();
+            let posts: Vec<_> = own
+                .iter()
+                .map(|&post| (&*self.examples[post].text, self.examples[post].author.as_deref()))
+                .collect();
             own.into_iter().zip(filters::catch(&posts)).for_each(|(post, filter)| caught[post] = filter);
         }
-        let count = |filter: Filter| format!("{}: {}", filter.meaning(), caught.iter().filter(|&&own| own == Some(filter)).count());
+        let count = |filter: Filter| {
+            format!("{}: {}", filter.meaning(), caught.iter().filter(|&&own| own == Some(filter)).count())
+        };
         let passed: Vec<_> = (0..caught.len()).filter(|&post| caught[post].is_none()).collect();
         Progress::new("", 0, 0, runtime).say(&format!(
             "{} of {} posts pass the filters. Left out: {}.",

@@ -86,15 +86,25 @@ impl Output {
         }
         write_json(&record, &self.manifest)?;
         // The old files go first, so that an interruption never leaves old and new side by side.
-        let is_inside = |name: &&String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        for name in self.manifest.files.keys().filter(is_inside).filter(|name| self.manifest.may_replace(&self.folder, name).is_ok()) {
+        let is_inside =
+            |name: &&String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        for name in self
+            .manifest
+            .files
+            .keys()
+            .filter(is_inside)
+            .filter(|name| self.manifest.may_replace(&self.folder, name).is_ok())
+        {
             fs::remove_file(self.folder.join(name)).ok();
             let emptied = Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
             emptied.for_each(|folder| drop(fs::remove_dir(self.folder.join(folder))));
         }
         for name in new.keys() {
             let path = self.folder.join(name);
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(staging.join(name), &path)).map_err(failed)?;
+            path.parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::rename(staging.join(name), &path))
+                .map_err(failed)?;
         }
         self.manifest.files = new;
         Ok(write_json(&record, &self.manifest)?)
@@ -136,7 +146,11 @@ fn files_in(folder: &Path, prefix: &str) -> io::Result<Vec<String>> {
     for entry in folder.read_dir()? {
         let entry = entry?;
         let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
-        names.extend(if entry.path().is_dir() { files_in(&entry.path(), &(name + "/"))? } else { vec![name] });
+        names.extend(if entry.path().is_dir() {
+            files_in(&entry.path(), &(name + "/"))?
+        } else {
+            vec![name]
+        });
     }
     Ok(names)
 }

@@ -10,7 +10,16 @@ macro_rules! templates {
 pub(crate) fn render(template: &str, content: &impl serde::Serialize) -> String {
     let mut templates = Environment::new();
     templates.add_filter("points", |share: f64| format!("{:.1}", 100.0 * share));
-    let sources = templates!("page.html", "evaluation.html", "curve.html", "explanations.html", "pairs.html", "map.html");
+    let sources = templates!(
+        "page.html",
+        "evaluation.html",
+        "curve.html",
+        "explanations.html",
+        "pairs.html",
+        "map.html"
+    );
     let added = sources.into_iter().try_for_each(|(name, source)| templates.add_template(name, source));
-    added.and_then(|()| templates.get_template(template)?.render(Serde(content))).expect("the templates are valid")
+    added
+        .and_then(|()| templates.get_template(template)?.render(Serde(content)))
+        .expect("the templates are valid")
 }

@@ -29,7 +29,11 @@ impl Progress {
             .with_position(done as u64);
         bar.set_length(total as u64);
         bar.reset_eta();
-        Self { bar, logged: (runtime.progress && !terminal).then(Instant::now), watcher: runtime.watcher.clone() }
+        Self {
+            bar,
+            logged: (runtime.progress && !terminal).then(Instant::now),
+            watcher: runtime.watcher.clone(),
+        }
     }
 
     /// Starts a task whose end is not known.

@@ -32,7 +32,8 @@ impl std::fmt::Debug for Watcher {
 /// How models are found and run.
 #[derive(Clone, Debug)]
 pub struct Runtime {
-    /// The number format. By default int8 to predict, and to train bf16 where the CPU has it.
+    /// The number format. By default int8 to predict, and to train bf16 where the CPU has it. In training,
+    /// int8 is for the backward pass alone.
     pub precision: Option<Precision>,
     /// Whether texts are normalised to the form that the model expects.
     pub normalise: bool,
@@ -65,7 +66,7 @@ impl Runtime {
     }
 
     pub(crate) fn training(&self) -> Precision {
-        self.precision.unwrap_or(Precision::Bf16)
+        self.precision.filter(|&precision| precision != Precision::Int8).unwrap_or(Precision::Bf16)
     }
 
     /// `built-in:stance` always means the built-in model; `stance` does unless a model folder has that name.

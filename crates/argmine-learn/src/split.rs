@@ -78,7 +78,9 @@ pub fn topics(data: &Dataset) -> Vec<(String, Vec<usize>)> {
 pub fn several_topics(data: &Dataset) -> Result<Vec<(String, Vec<usize>)>> {
     let topics = topics(data);
     match &topics[..] {
-        [(blank, posts), ..] if blank.is_empty() => Err(data.examples[posts[0]].place.error("the column to divide the posts by is blank").into()),
+        [(blank, posts), ..] if blank.is_empty() => {
+            Err(data.examples[posts[0]].place.error("the column to divide the posts by is blank").into())
+        }
         [_, _, ..] => Ok(topics),
         _ => Err(Error::Invalid("the column to divide the posts by has one value only".into())),
     }
@@ -97,9 +99,12 @@ pub fn by_topic(data: &Dataset, topic: &str) -> Result<(Dataset, Dataset)> {
     match (data.filtered(is_own), data.filtered(|example| !is_own(example))) {
         (own, others) if !own.examples.is_empty() && !others.examples.is_empty() => Ok((own, others)),
         _ => {
-            let topics = BTreeSet::from_iter(data.examples.iter().filter_map(|example| example.topic.as_deref()));
+            let topics =
+                BTreeSet::from_iter(data.examples.iter().filter_map(|example| example.topic.as_deref()));
             let topics = Vec::from_iter(topics.into_iter().take(20)).join(", ");
-            Err(Error::Invalid(format!("`{topic}` must be one of several topics; those of --topic-column are: {topics}")))
+            Err(Error::Invalid(format!(
+                "`{topic}` must be one of several topics; those of --topic-column are: {topics}"
+            )))
         }
     }
 }

@@ -35,7 +35,8 @@ impl Work<'_> {
         let path = self.0.join("answers").join(&digest(&(env!("CARGO_PKG_VERSION"), subject))[..16]);
         let mut known: HashMap<String, A> = if path.exists() { read_json(&path)? } else { HashMap::new() };
         let keys: Vec<_> = questions.iter().map(digest).collect();
-        let (new_keys, new): (Vec<_>, Vec<_>) = keys.iter().zip(questions).filter(|(key, _)| !known.contains_key(*key)).unzip();
+        let (new_keys, new): (Vec<_>, Vec<_>) =
+            keys.iter().zip(questions).filter(|(key, _)| !known.contains_key(*key)).unzip();
         if !new.is_empty() {
             known.extend(new_keys.into_iter().cloned().zip(answer(&new)?));
             write_json(&path, &known)?;

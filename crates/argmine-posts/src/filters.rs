@@ -36,7 +36,8 @@ pub enum Filter {
 
 impl Filter {
     /// All, in the order in which they are tried.
-    pub const ALL: [Self; 5] = [Self::Copy, Self::ProlificAuthor, Self::DecoratedLink, Self::Short, Self::MostlyTags];
+    pub const ALL: [Self; 5] =
+        [Self::Copy, Self::ProlificAuthor, Self::DecoratedLink, Self::Short, Self::MostlyTags];
 
     /// What it catches, in a few words.
     pub fn meaning(self) -> &'static str {
@@ -65,7 +66,11 @@ pub fn catch(posts: &[(&str, Option<&str>)]) -> Vec<Option<Filter>> {
 
 /// The same for whole posts. One without text is not caught.
 pub fn of_posts(posts: &[Post]) -> Vec<Option<Filter>> {
-    let written: Vec<_> = posts.iter().filter(|post| post.has_text()).map(|post| (&*post.text, post.author.as_deref())).collect();
+    let written: Vec<_> = posts
+        .iter()
+        .filter(|post| post.has_text())
+        .map(|post| (&*post.text, post.author.as_deref()))
+        .collect();
     let mut caught = catch(&written).into_iter();
     posts.iter().map(|post| post.has_text().then(|| caught.next()?).flatten()).collect()
 }
@@ -81,8 +86,14 @@ fn prolific<'a>(authors: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     authors.for_each(|author| *counts.entry(author).or_default() += 1);
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|&(author, posts)| (std::cmp::Reverse(posts), author));
-    let least = counts.get(counts.len() / 2).map_or(0, |median| TIMES_THE_MEDIAN * median.1).max(FEWEST_POSTS);
-    counts.into_iter().take(MOST_PROLIFIC).filter(|&(_, posts)| posts >= least).map(|(author, _)| author).collect()
+    let least =
+        counts.get(counts.len() / 2).map_or(0, |median| TIMES_THE_MEDIAN * median.1).max(FEWEST_POSTS);
+    counts
+        .into_iter()
+        .take(MOST_PROLIFIC)
+        .filter(|&(_, posts)| posts >= least)
+        .map(|(author, _)| author)
+        .collect()
 }
 
 fn by_text(text: &str) -> Option<Filter> {

@@ -42,7 +42,8 @@ pub fn of(text: &str) -> impl Iterator<Item = Word<'_>> {
     });
     WORD.captures_iter(text).map(|found| {
         let kinds = [Kind::Link, Kind::Mention, Kind::Hashtag, Kind::Plain];
-        let kind = (1..).zip(kinds).find(|&(group, _)| found.get(group).is_some()).map_or(Kind::Mark, |pair| pair.1);
+        let kind =
+            (1..).zip(kinds).find(|&(group, _)| found.get(group).is_some()).map_or(Kind::Mark, |pair| pair.1);
         Word { text: found.get_match().as_str(), span: found.get_match().range(), kind }
     })
 }

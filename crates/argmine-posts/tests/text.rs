@@ -131,3 +131,21 @@ proptest! {
         prop_assert!(claim::affirm(&text).0.ends_with('.'));
     }
 }
+
+#[test]
+fn each_filter_catches_its_own_kind() {
+    use argmine_posts::filters::{Filter::*, catch};
+    let cases = [
+        ("Routine care should not exist just for the rich, I think #StandWithPP", None),
+        ("routine care should not exist just for the rich I think! #standwithpp @ann", Some(Copy)),
+        ("Read this report on the new clinic ➡️ ★ https://a.example/x", Some(DecoratedLink)),
+        ("Read this report: it's \"good\" &amp; short, really! https://a.example/x", None),
+        ("Now and forever!!!", Some(Short)),
+        ("@ann @bob paid staffers then? #defundpp", Some(MostlyTags)),
+    ];
+    assert_eq!(catch(&cases.map(|(text, _)| (text, None))), cases.map(|(_, filter)| filter));
+    let posts: Vec<_> =
+        (0..30).map(|post| (format!("this is post number {post}"), post.min(20).to_string())).collect();
+    let caught = catch(&posts.iter().map(|(text, author)| (&**text, Some(&**author))).collect::<Vec<_>>());
+    assert_eq!(caught, [vec![None; 20], vec![Some(ProlificAuthor); 10]].concat());
+}

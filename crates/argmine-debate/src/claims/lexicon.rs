@@ -11,7 +11,9 @@ impl List {
 
     pub fn opens(self, words: &[&str]) -> bool {
         let joined = words.join("-") + "-";
-        self.0.split_whitespace().any(|phrase| joined.strip_prefix(phrase).is_some_and(|rest| rest.starts_with('-')))
+        self.0
+            .split_whitespace()
+            .any(|phrase| joined.strip_prefix(phrase).is_some_and(|rest| rest.starts_with('-')))
     }
 }
 
@@ -46,7 +48,8 @@ pub(super) const DOUBTFUL: List = List(
     raise recall reform release rescue return review scrap slow stand support take tax trust vote welcome",
 );
 /// After a doubtful verb, these show that it is one.
-pub(super) const OBJECT_OPENERS: List = List("the our all them their this these those every more him her its back down out up");
+pub(super) const OBJECT_OPENERS: List =
+    List("the our all them their this these those every more him her its back down out up");
 /// A tag that ends in one of these is a topic or an advertisement.
 pub(super) const TOPIC_ENDINGS: List = List(
     "act advice alert awareness break card challenge club community culture day deal deals debate design festival game games \

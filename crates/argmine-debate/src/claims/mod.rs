@@ -45,7 +45,10 @@ pub struct Hashtag {
 impl Hashtag {
     /// Whether both take a side, the same or not, on one thing.
     pub(crate) fn shares_question(&self, other: &Self) -> bool {
-        self.proposition.as_ref().zip(other.proposition.as_ref()).is_some_and(|(own, other)| own.shares_object(other))
+        self.proposition
+            .as_ref()
+            .zip(other.proposition.as_ref())
+            .is_some_and(|(own, other)| own.shares_object(other))
     }
 
     fn opposes(&self, other: &Self) -> bool {
@@ -69,35 +72,53 @@ pub fn hashtags(texts: &[&str]) -> Vec<Hashtag> {
     discover(&texts.iter().map(|&text| Post { text: text.into(), ..Post::default() }).collect::<Vec<_>>())
 }
 
+/// The claim-hashtag that the user gave in place of a sentence, if `claim` is one.
+pub(crate) fn named(claim: &str) -> Option<Hashtag> {
+    (claim.starts_with('#') && !claim.contains(' '))
+        .then(|| hashtags(&[claim]).into_iter().find(|tag| tag.is_claim))?
+}
+
 /// The hashtags of `posts`, those of the most authors first. Spellings that differ in case or underscores are one.
 pub fn discover(posts: &[Post]) -> Vec<Hashtag> {
     let mut times: Vec<_> = posts.iter().filter_map(|post| post.time).collect();
     times.sort_unstable();
     let earlier_until = times.get((2 * times.len() / 3).saturating_sub(1)).copied();
-    let latest_share = (times.len() - times.partition_point(|&time| Some(time) <= earlier_until)) as f64 / times.len() as f64;
+    let latest_share = (times.len() - times.partition_point(|&time| Some(time) <= earlier_until)) as f64
+        / times.len() as f64;
     let (mut uses, mut seen) = (BTreeMap::<String, Uses>::new(), HashSet::new());
     for post in posts.iter().filter(|post| post.text.contains('#')) {
         let wording = crate::cache::key(copies::words(&post.text).join(" "));
         let is_new = seen.insert(wording);
-        for (folded, spelling) in BTreeMap::from_iter(hashtags::find(&post.text).map(|tag| (tag.to_lowercase().replace('_', ""), tag))) {
+        for (folded, spelling) in BTreeMap::from_iter(
+            hashtags::find(&post.text).map(|tag| (tag.to_lowercase().replace('_', ""), tag)),
+        ) {
             let uses = uses.entry(folded).or_default();
             *uses.spellings.entry(spelling).or_default() += 1;
             uses.posts += 1;
             uses.distinct_texts += usize::from(is_new);
             uses.authors.extend(post.author.as_deref());
             if post.time.is_some() {
-                uses.voices[usize::from(post.time > earlier_until)].insert(post.author.as_ref().map_or(wording, crate::cache::key));
+                uses.voices[usize::from(post.time > earlier_until)]
+                    .insert(post.author.as_ref().map_or(wording, crate::cache::key));
             }
         }
     }
-    let (splitter, has_authors) = (Splitter::new(posts.iter().map(|post| &*post.text)), posts.iter().any(|post| post.author.is_some()));
+    let (splitter, has_authors) =
+        (Splitter::new(posts.iter().map(|post| &*post.text)), posts.iter().any(|post| post.author.is_some()));
     let describe = |(_, Uses { spellings, posts, distinct_texts, authors, voices }): (_, Uses)| {
-        let shows_words = |spelling: &str| hashtags::split(spelling).iter().filter(|part| part.starts_with(char::is_alphabetic)).count() > 1;
-        let spelling = spellings.into_iter().max_by_key(|&(spelling, count)| (shows_words(spelling), count)).expect("a hashtag was spelled somehow").0;
+        let shows_words = |spelling: &str| {
+            hashtags::split(spelling).iter().filter(|part| part.starts_with(char::is_alphabetic)).count() > 1
+        };
+        let spelling = spellings
+            .into_iter()
+            .max_by_key(|&(spelling, count)| (shows_words(spelling), count))
+            .expect("a hashtag was spelled somehow")
+            .0;
         let words = splitter.split(spelling);
         let proposition = Proposition::read(&words, &splitter);
         let [earlier, latest] = voices.map(|voices| voices.len() as f64);
-        let excess = (latest - latest_share * (earlier + latest)) / (latest_share * (1.0 - latest_share) * (earlier + latest).max(1.0)).sqrt();
+        let excess = (latest - latest_share * (earlier + latest))
+            / (latest_share * (1.0 - latest_share) * (earlier + latest).max(1.0)).sqrt();
         Hashtag {
             hashtag: format!("#{spelling}"),
             words: words.join(" ").to_lowercase(),

@@ -78,13 +78,19 @@ pub struct Lesson {
 /// The taught model that is in use, if it knows all the claims.
 pub(super) fn chosen(store: &Store, questions: &[Question]) -> Result<Option<Adapted>> {
     let (number, models): (usize, Vec<Adapted>) = (store.note(CHOSEN)?, store.note(MODELS)?);
-    let knows = |model: &Adapted, question: &Question| question.claim.as_ref().is_some_and(|claim| model.claims.iter().any(|own| same_claim(own, claim)));
-    Ok(models.into_iter().find(|model| model.number == number && questions.iter().all(|question| knows(model, question))))
+    let knows = |model: &Adapted, question: &Question| {
+        question.claim.as_ref().is_some_and(|claim| model.claims.iter().any(|own| same_claim(own, claim)))
+    };
+    Ok(models
+        .into_iter()
+        .find(|model| model.number == number && questions.iter().all(|question| knows(model, question))))
 }
 
 /// Where a taught model is, or else the folder's first one.
 fn path_of(model: Option<&Adapted>, folder: &Path, settings: &Settings) -> String {
-    model.map_or(settings.stance_model.clone(), |model| folder.join(format!("models/{}", model.number)).to_string_lossy().into())
+    model.map_or(settings.stance_model.clone(), |model| {
+        folder.join(format!("models/{}", model.number)).to_string_lossy().into()
+    })
 }
 
 impl Job {
@@ -95,7 +101,8 @@ impl Job {
     /// Mines with a taught model, or with the folder's first.
     pub fn mine(self, model: Option<Adapted>) -> Result<Mined> {
         let settings = Settings { stance_model: self.path_of(model.as_ref()), ..self.settings.clone() };
-        let debate = Debate::answer(self.corpus, self.questions, self.totals, settings, &self.work, &self.runtime)?;
+        let debate =
+            Debate::answer(self.corpus, self.questions, self.totals, settings, &self.work, &self.runtime)?;
         Ok(Mined { debate: Debate { settings: self.settings, ..debate }, model })
     }
 
@@ -103,12 +110,18 @@ impl Job {
     pub fn retrain(self, lesson: Lesson) -> Result<Mined> {
         let Lesson { train, test, mut model, previous } = lesson;
         let score = |classifier: &Classifier| {
-            let given = classifier.predict(&test.queries()).into_iter().map(|prediction| Stance::of(&classifier.labels()[prediction.label()]));
+            let given = classifier
+                .predict(&test.queries())
+                .into_iter()
+                .map(|prediction| Stance::of(&classifier.labels()[prediction.label()]));
             let truths = test.truths().into_iter().map(|label| Stance::of(&test.labels[label]));
-            let pairs = truths.zip(given).map(|pair| <[_; 2]>::from(pair).map(|stance| stance.unwrap_or(Stance::Neither) as usize));
+            let pairs = truths
+                .zip(given)
+                .map(|pair| <[_; 2]>::from(pair).map(|stance| stance.unwrap_or(Stance::Neither) as usize));
             Confusion::new(3, pairs.map(Into::into)).macro_f1()
         };
-        model.tested.previous_macro_f1 = score(&Classifier::load(&self.path_of(previous.as_ref()), &self.runtime)?);
+        model.tested.previous_macro_f1 =
+            score(&Classifier::load(&self.path_of(previous.as_ref()), &self.runtime)?);
         let first = Classifier::load(&self.settings.stance_model, &self.runtime)?.description;
         let method = serde_json::from_value(first.recipe["method"].clone()).unwrap_or_default();
         let base = Some(self.settings.stance_model.clone());
@@ -131,7 +144,10 @@ impl Project {
 
     /// The taught model that gave the present stances, if one did.
     pub fn model(&self) -> Result<Option<Adapted>> {
-        Ok(self.models()?.into_iter().find(|model| self.debate.models["stance"]["taught_here"] == model.number))
+        Ok(self
+            .models()?
+            .into_iter()
+            .find(|model| self.debate.models["stance"]["taught_here"] == model.number))
     }
 
     /// The taught model of this number; for 0, none.
@@ -150,7 +166,12 @@ impl Project {
     /// A copy of what mining again needs.
     pub fn job(&self) -> Job {
         let Debate { corpus, totals, settings, questions, .. } = &self.debate;
-        let asked = |Question { claim, hashtag, opposed_by, .. }: &Question| Question { claim: claim.clone(), hashtag: hashtag.clone(), opposed_by: opposed_by.clone(), ..Question::default() };
+        let asked = |Question { claim, hashtag, opposed_by, .. }: &Question| Question {
+            claim: claim.clone(),
+            hashtag: hashtag.clone(),
+            opposed_by: opposed_by.clone(),
+            ..Question::default()
+        };
         Job {
             corpus: corpus.clone(),
             questions: questions.iter().map(asked).collect(),
@@ -170,25 +191,46 @@ impl Project {
         let row = |text: &str, claim: &str, shares: [f64; 3], source: Source| {
             let stance = Stance::ALL[shares.iter().position(|&share| share == 1.0)?];
             let author = (source == Source::Model).then(String::new);
-            Some((stance.name().to_owned(), Example { text: text.into(), claim: Some(claim.into()), author, ..Example::default() }))
+            Some((
+                stance.name().to_owned(),
+                Example { text: text.into(), claim: Some(claim.into()), author, ..Example::default() },
+            ))
         };
         for (claim, wording) in self.claims().into_iter().enumerate() {
             let labels = self.labels_on(claim)?;
             let mut by_text: BTreeMap<&str, Vec<&Label>> = BTreeMap::new();
-            for (_, label) in labels.iter().filter(|(text, label)| label.queue == Queue::Teach && text.is_none_or(|text| !self.is_audited(text))) {
+            for (_, label) in labels.iter().filter(|(text, label)| {
+                label.queue == Queue::Teach && text.is_none_or(|text| !self.is_audited(text))
+            }) {
                 by_text.entry(&label.text).or_default().push(label);
             }
             taught.extend(by_text.into_iter().filter_map(|(text, labels)| {
-                let source = if labels.iter().any(|label| label.source == Source::Person) { Source::Person } else { Source::Model };
-                row(text, wording, consensus(labels.into_iter().filter(|label| label.source == source)), source)
+                let source = if labels.iter().any(|label| label.source == Source::Person) {
+                    Source::Person
+                } else {
+                    Source::Model
+                };
+                row(
+                    text,
+                    wording,
+                    consensus(labels.into_iter().filter(|label| label.source == source)),
+                    source,
+                )
             }));
-            audited.extend(self.audited(&labels).into_iter().filter_map(|(post, shares)| row(&self.debate.corpus.posts[post].text, wording, shares, Source::Person)));
+            audited.extend(self.audited(&labels).into_iter().filter_map(|(post, shares)| {
+                row(&self.debate.corpus.posts[post].text, wording, shares, Source::Person)
+            }));
         }
         if taught.len() < FEWEST_LABELS {
-            return Err(Error::Invalid(format!("teaching needs {FEWEST_LABELS} labelled posts from the teaching queue, and there are {}", taught.len())));
+            return Err(Error::Invalid(format!(
+                "teaching needs {FEWEST_LABELS} labelled posts from the teaching queue, and there are {}",
+                taught.len()
+            )));
         }
         let all = Dataset::from_labelled(taught);
-        if let Some(missing) = Stance::ALL.iter().find(|stance| !all.labels.iter().any(|label| label == stance.name())) {
+        if let Some(missing) =
+            Stance::ALL.iter().find(|stance| !all.labels.iter().any(|label| label == stance.name()))
+        {
             return Err(Error::Invalid(format!("teaching needs a post labelled `{}` too", missing.name())));
         }
         let (train, test, on) = if audited.len() >= FEWEST_AUDITED {
@@ -198,11 +240,24 @@ impl Project {
             (all.select(&fold.train), all.select(&fold.test), "held-back teaching posts")
         };
         let model_labelled = train.examples.iter().filter(|example| example.author.is_some()).count();
-        let tested = Tested { taught: train.examples.len(), model_labelled, posts: test.examples.len(), on: on.into(), macro_f1: 0.0, previous_macro_f1: 0.0 };
+        let tested = Tested {
+            taught: train.examples.len(),
+            model_labelled,
+            posts: test.examples.len(),
+            on: on.into(),
+            macro_f1: 0.0,
+            previous_macro_f1: 0.0,
+        };
         // A folder of the user's own, or of a run that was interrupted, is never written over.
-        let number = (self.models()?.last().map_or(1, |last| last.number + 1)..).find(|number| !self.folder.join(format!("models/{number}")).exists());
+        let number = (self.models()?.last().map_or(1, |last| last.number + 1)..)
+            .find(|number| !self.folder.join(format!("models/{number}")).exists());
         let claims = self.claims().into_iter().map(String::from).collect();
-        Ok(Lesson { train, test, model: Adapted { number: number.expect("the range is endless"), time: now(), claims, tested }, previous: self.model()? })
+        Ok(Lesson {
+            train,
+            test,
+            model: Adapted { number: number.expect("the range is endless"), time: now(), claims, tested },
+            previous: self.model()?,
+        })
     }
 
     /// Takes up a job's debate and model, and writes the folder.

@@ -51,10 +51,14 @@ impl Project {
     /// The posts of the sample that count, each with its annotators' consensus.
     pub(super) fn audited(&self, labels: &[(Option<usize>, Label)]) -> Vec<(usize, [f64; 3])> {
         let mut by_text: HashMap<_, Vec<_>> = HashMap::new();
-        for (text, label) in labels.iter().filter(|(_, label)| label.queue == Queue::Audit && label.source == Source::Person) {
+        for (text, label) in
+            labels.iter().filter(|(_, label)| label.queue == Queue::Audit && label.source == Source::Person)
+        {
             by_text.entry(*text).or_default().push(label);
         }
-        let truth = |&post: &usize| Some((post, consensus(by_text.get(&Some(self.debate.corpus.text_of[post]))?.iter().copied())));
+        let truth = |&post: &usize| {
+            Some((post, consensus(by_text.get(&Some(self.debate.corpus.text_of[post]))?.iter().copied())))
+        };
         self.audit.posts.iter().map_while(truth).collect()
     }
 
@@ -64,16 +68,27 @@ impl Project {
             let (labels, corpus) = (self.labels_on(claim)?, &self.debate.corpus);
             let scores = |post: usize| self.debate.questions[claim].verdicts[corpus.text_of[post]].scores;
             let audited = self.audited(&labels);
-            let taught: HashSet<_> = labels.iter().filter(|(_, label)| label.queue == Queue::Teach).filter_map(|(text, _)| Some(corpus.families[(*text)?])).collect();
+            let taught: HashSet<_> = labels
+                .iter()
+                .filter(|(_, label)| label.queue == Queue::Teach)
+                .filter_map(|(text, _)| Some(corpus.families[(*text)?]))
+                .collect();
             let mut others = corpus.analysed_posts();
-            let taught_posts = others.iter().filter(|&&post| taught.contains(&corpus.families[corpus.text_of[post]])).count();
-            if self.debate.models["stance"]["built_in"] != true && taught_posts as f64 > MOST_TAUGHT * others.len() as f64 {
+            let taught_posts = others
+                .iter()
+                .filter(|&&post| taught.contains(&corpus.families[corpus.text_of[post]]))
+                .count();
+            if self.debate.models["stance"]["built_in"] != true
+                && taught_posts as f64 > MOST_TAUGHT * others.len() as f64
+            {
                 others.clone_from(&self.audit.posts);
             }
             let counted: HashSet<_> = audited.iter().map(|pair| pair.0).collect();
-            let others: Vec<_> = others.into_iter().filter(|post| !counted.contains(post)).map(scores).collect();
+            let others: Vec<_> =
+                others.into_iter().filter(|post| !counted.contains(post)).map(scores).collect();
             let audited: Vec<_> = audited.into_iter().map(|(post, truth)| (truth, scores(post))).collect();
-            self.debate.questions[claim].corrected = Corrected::new(&audited, &others, self.audit.posts.len());
+            self.debate.questions[claim].corrected =
+                Corrected::new(&audited, &others, self.audit.posts.len());
         }
         Ok(())
     }

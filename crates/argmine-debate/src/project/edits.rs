@@ -65,7 +65,9 @@ type Kept = Edit<Option<String>, Anchor>;
 impl<R> Change<R> {
     fn map<T>(&self, find: impl Fn(&R) -> Option<T>) -> Option<Change<T>> {
         Some(match self {
-            Self::Rename { reason, name } => Change::Rename { reason: find(reason)?, name: name.trim().into() },
+            Self::Rename { reason, name } => {
+                Change::Rename { reason: find(reason)?, name: name.trim().into() }
+            }
             Self::Merge { reason, into } => Change::Merge { reason: find(reason)?, into: find(into)? },
             Self::Remove { reason } => Change::Remove { reason: find(reason)? },
             Self::Add { name } => Change::Add { name: name.trim().into() },
@@ -84,19 +86,32 @@ impl Project {
     /// Makes an edit, and keeps it.
     pub fn edit(&mut self, edit: &Edit) -> Result<()> {
         let invalid = |cause: &str| Error::Invalid(cause.into());
-        let question = self.debate.questions.get(edit.claim).ok_or_else(|| invalid("this folder has no such claim"))?;
+        let question =
+            self.debate.questions.get(edit.claim).ok_or_else(|| invalid("this folder has no such claim"))?;
         let anchor = |&reason: &usize| {
-            let members = question.verdicts.iter().enumerate().filter(|(_, verdict)| verdict.stance == edit.side && verdict.reason.0 == Some(reason));
+            let members = question
+                .verdicts
+                .iter()
+                .enumerate()
+                .filter(|(_, verdict)| verdict.stance == edit.side && verdict.reason.0 == Some(reason));
             let (text, _) = members.max_by(|one, other| one.1.reason.1.total_cmp(&other.1.reason.1))?;
-            Some(Anchor { name: question.reasons[reason].clone(), text: self.debate.corpus.text(text).into() })
+            Some(Anchor {
+                name: question.reasons[reason].clone(),
+                text: self.debate.corpus.text(text).into(),
+            })
         };
-        let change = edit.change.map(anchor).ok_or_else(|| invalid("that side has no such reason; reload the page"))?;
+        let change = edit
+            .change
+            .map(anchor)
+            .ok_or_else(|| invalid("that side has no such reason; reload the page"))?;
         if change.name().is_some_and(|name| name.is_empty() || name.chars().count() > MAX_NAME_CHARACTERS) {
             return Err(Error::Invalid(format!("a reason needs from 1 to {MAX_NAME_CHARACTERS} characters")));
         }
         let kept = Kept { claim: question.claim.clone(), side: edit.side, change };
         if !self.apply(&kept)? {
-            return Err(invalid("no post on that side is more like those words than like its own group; try a post's own wording"));
+            return Err(invalid(
+                "no post on that side is more like those words than like its own group; try a post's own wording",
+            ));
         }
         let mut edits: Vec<Kept> = self.store.note(NOTE)?;
         edits.push(kept);
@@ -117,7 +132,9 @@ impl Project {
     pub(super) fn mark_own_words(&mut self) -> Result<()> {
         for edit in self.store.note::<Vec<Kept>>(NOTE)? {
             let question = self.question_of(&edit).map(|question| &mut self.debate.questions[question]);
-            question.into_iter().for_each(|question| question.own_reasons.extend(edit.change.name().map(String::from)));
+            question
+                .into_iter()
+                .for_each(|question| question.own_reasons.extend(edit.change.name().map(String::from)));
         }
         Ok(())
     }
@@ -133,15 +150,34 @@ impl Project {
     fn apply(&mut self, edit: &Kept) -> Result<bool> {
         let Some(position) = self.question_of(edit) else { return Ok(false) };
         let (corpus, question) = (&self.debate.corpus, &mut self.debate.questions[position]);
-        let side: Vec<_> = (0..question.verdicts.len()).filter(|&text| question.verdicts[text].stance == edit.side && question.verdicts[text].gives_reason).collect();
+        let side: Vec<_> = (0..question.verdicts.len())
+            .filter(|&text| {
+                question.verdicts[text].stance == edit.side && question.verdicts[text].gives_reason
+            })
+            .collect();
         let reason_of = |text: usize| question.verdicts[text].reason.0;
-        let named = |name: &str| side.iter().filter_map(|&text| reason_of(text)).find(|&reason| question.reasons[reason] == name);
-        let holding = |text: &str| self.by_text.get(&key(text)).map(|&post| corpus.text_of[post]).filter(|text| side.contains(text)).and_then(reason_of);
-        let Some(change) = edit.change.map(|anchor| named(&anchor.name).or_else(|| holding(&anchor.text))) else { return Ok(false) };
+        let named = |name: &str| {
+            side.iter().filter_map(|&text| reason_of(text)).find(|&reason| question.reasons[reason] == name)
+        };
+        let holding = |text: &str| {
+            self.by_text
+                .get(&key(text))
+                .map(|&post| corpus.text_of[post])
+                .filter(|text| side.contains(text))
+                .and_then(reason_of)
+        };
+        let Some(change) = edit.change.map(|anchor| named(&anchor.name).or_else(|| holding(&anchor.text)))
+        else {
+            return Ok(false);
+        };
         // Two reasons of one name on one side are one reason.
         let namesake = change.name().and_then(named);
         let mut regroup = |from: usize, to: Option<usize>| {
-            question.verdicts.iter_mut().filter(|verdict| verdict.reason.0 == Some(from)).for_each(|verdict| verdict.reason.0 = to);
+            question
+                .verdicts
+                .iter_mut()
+                .filter(|verdict| verdict.reason.0 == Some(from))
+                .for_each(|verdict| verdict.reason.0 = to);
         };
         match &change {
             Change::Merge { reason, into } => regroup(*reason, Some(*into)),
@@ -151,7 +187,8 @@ impl Project {
             Change::Add { .. } if side.is_empty() => return Ok(false),
             Change::Add { name } => {
                 let model = Embedder::load(&self.debate.settings.reason_model, None, &self.runtime)?;
-                let similarities = Grouper::new(&model, MIN_SCORE, &self.output.work(), &self.runtime)?.similarities(&corpus.texts(&side), name)?;
+                let similarities = Grouper::new(&model, MIN_SCORE, &self.output.work(), &self.runtime)?
+                    .similarities(&corpus.texts(&side), name)?;
                 let is_nearer = |&(text, similarity): &(usize, f32)| match question.verdicts[text].reason {
                     (Some(_), own) => similarity > own.max(MIN_SCORE),
                     (None, _) => similarity >= MIN_SCORE,
@@ -160,7 +197,9 @@ impl Project {
                 if joining.is_empty() {
                     return Ok(false);
                 }
-                joining.into_iter().for_each(|(text, similarity)| question.verdicts[text].reason = (namesake.or(Some(question.reasons.len())), similarity));
+                joining.into_iter().for_each(|(text, similarity)| {
+                    question.verdicts[text].reason = (namesake.or(Some(question.reasons.len())), similarity)
+                });
                 question.reasons.push(name.clone());
             }
         }

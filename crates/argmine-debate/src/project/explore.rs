@@ -1,7 +1,7 @@
 //! Finding and showing a project's posts and reasons.
 
 use argmine_learn::{Error, Result, Role, Stance};
-use argmine_posts::{Post, mask_people};
+use argmine_posts::mask_people;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use serde::Deserialize;
@@ -36,7 +36,10 @@ pub struct Search {
 
 impl Project {
     fn question(&self, claim: usize) -> Result<&Question> {
-        self.debate.questions.get(claim).ok_or_else(|| Error::Invalid(format!("this folder has no claim {}", claim + 1)))
+        self.debate
+            .questions
+            .get(claim)
+            .ok_or_else(|| Error::Invalid(format!("this folder has no claim {}", claim + 1)))
     }
 
     /// Whether handles, links and authors are hidden, as they are in the report.
@@ -51,7 +54,10 @@ impl Project {
     /// A post and the one that it answers, with nothing that a model said.
     pub fn plain(&self, post: usize) -> Result<Value> {
         let own = self.post(post)?;
-        let parent = own.reply_to.as_ref().and_then(|id| self.debate.corpus.posts.iter().find(|other| other.id == *id));
+        let parent = own
+            .reply_to
+            .as_ref()
+            .and_then(|id| self.debate.corpus.posts.iter().find(|other| other.id == *id));
         Ok(json!({
             "post": post,
             "text": self.shown(&own.text),
@@ -64,7 +70,8 @@ impl Project {
 
     /// One page of the posts that match, and the number of all.
     pub fn search(&self, search: &Search) -> Result<Value> {
-        let (corpus, question, words) = (&self.debate.corpus, self.question(search.claim)?, search.words.to_lowercase());
+        let (corpus, question, words) =
+            (&self.debate.corpus, self.question(search.claim)?, search.words.to_lowercase());
         let text_matches = |text: usize| {
             let verdict = &question.verdicts[text];
             search.side.is_none_or(|side| verdict.stance == Some(side))
@@ -72,15 +79,21 @@ impl Project {
                 && search.role.is_none_or(|role| self.debate.roles[text].is_some_and(|(own, _)| own == role))
                 && (words.is_empty() || {
                     let has_all = |text: &str| words.split_whitespace().all(|word| text.contains(word));
-                    has_all(&corpus.text(text).to_lowercase()) && has_all(&self.shown(corpus.text(text)).to_lowercase())
+                    has_all(&corpus.text(text).to_lowercase())
+                        && has_all(&self.shown(corpus.text(text)).to_lowercase())
                 })
         };
         let is_in_time = |post: usize| {
             let day = corpus.posts[post].time.map(|time| Offset::UTC.to_datetime(time).date());
-            search.from.is_none_or(|from| day >= Some(from)) && search.until.is_none_or(|until| day.is_some_and(|day| day <= until))
+            search.from.is_none_or(|from| day >= Some(from))
+                && search.until.is_none_or(|until| day.is_some_and(|day| day <= until))
         };
         let (mut copies, mut firsts) = (vec![0; corpus.firsts.len()], Vec::new());
-        for post in corpus.analysed_posts().into_iter().filter(|&post| is_in_time(post) && text_matches(corpus.text_of[post])) {
+        for post in corpus
+            .analysed_posts()
+            .into_iter()
+            .filter(|&post| is_in_time(post) && text_matches(corpus.text_of[post]))
+        {
             copies[corpus.text_of[post]] += 1;
             firsts.extend((copies[corpus.text_of[post]] == 1).then_some(post));
         }
@@ -103,7 +116,11 @@ impl Project {
         let question = self.question(claim)?;
         let mut found = vec![(0, None); question.reasons.len()];
         for verdict in self.debate.corpus.text_of.iter().map(|&text| &question.verdicts[text]) {
-            verdict.reason.0.into_iter().for_each(|reason| found[reason] = (found[reason].0 + 1, verdict.stance));
+            verdict
+                .reason
+                .0
+                .into_iter()
+                .for_each(|reason| found[reason] = (found[reason].0 + 1, verdict.stance));
         }
         let mut found: Vec<_> = found.into_iter().enumerate().filter(|(_, (posts, _))| *posts > 0).collect();
         found.sort_by_key(|(_, (posts, _))| std::cmp::Reverse(*posts));

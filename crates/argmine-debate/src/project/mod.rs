@@ -20,6 +20,7 @@ pub use self::edits::{Change, Edit};
 pub use self::explore::Search;
 pub use self::queues::Strategy;
 pub use self::store::{Label, Queue, Source, Store};
+use crate::answers::Intake;
 use crate::cache::{Key, key};
 use crate::{Debate, Settings, Summary};
 
@@ -46,19 +47,28 @@ fn same_claim(one: &str, other: &str) -> bool {
 impl Project {
     /// Mines the posts that `read` gives into `folder`, and takes up whatever was added there before. If
     /// `taught`, a model that was taught here on the same claims takes the place of the one in the `settings`.
-    /// Nothing is written until [`publish`](Self::publish).
+    /// `read` shows the posts to the [`Intake`] as they come. Nothing is written until [`publish`](Self::publish).
     pub fn mine<E: From<Error>>(
         folder: &Path,
-        read: impl FnOnce() -> std::result::Result<(Vec<Post>, Totals), E>,
+        read: impl FnOnce(&mut Intake) -> std::result::Result<(Vec<Post>, Totals), E>,
         settings: Settings,
         taught: bool,
         runtime: &Runtime,
     ) -> std::result::Result<Self, E> {
         let output = Output::claim(folder, "mine", &Debate::FILES)?;
-        let (store, (posts, totals)) = (Store::open(folder, false)?, read()?);
+        let (store, (posts, totals)) =
+            (Store::open(folder, false)?, read(&mut Intake::new(&settings, output.work(), runtime))?);
         let (corpus, questions) = Debate::ask(posts, &settings, runtime)?;
         let taught = adapt::chosen(&store, &questions)?.filter(|_| taught);
-        let job = Job { corpus, questions, totals, settings, folder: folder.into(), work: output.work(), runtime: runtime.clone() };
+        let job = Job {
+            corpus,
+            questions,
+            totals,
+            settings,
+            folder: folder.into(),
+            work: output.work(),
+            runtime: runtime.clone(),
+        };
         let Mined { debate, model } = job.mine(taught)?;
         let mut project = Self::new(debate, store, folder, output, runtime);
         project.take_up(model.as_ref())?;
@@ -81,8 +91,17 @@ impl Project {
 
     fn new(debate: Debate, store: Store, folder: &Path, output: Output, runtime: &Runtime) -> Self {
         let analysed = debate.corpus.analysed_posts();
-        let by_text = analysed.iter().rev().map(|&post| (key(&debate.corpus.posts[post].text), post)).collect();
-        Self { audit: Audit::new(&debate.corpus), by_text, debate, store, folder: folder.into(), output, runtime: runtime.clone() }
+        let by_text =
+            analysed.iter().rev().map(|&post| (key(&debate.corpus.posts[post].text), post)).collect();
+        Self {
+            audit: Audit::new(&debate.corpus),
+            by_text,
+            debate,
+            store,
+            folder: folder.into(),
+            output,
+            runtime: runtime.clone(),
+        }
     }
 
     /// Brings a freshly mined debate up to date.
@@ -111,37 +130,66 @@ impl Project {
     pub fn find_claim(&self, named: Option<&str>) -> Result<usize> {
         let claims = self.claims();
         let found = match named {
-            Some(named) => (0..claims.len()).find(|&claim| same_claim(claims[claim], named) || named == (claim + 1).to_string()),
+            Some(named) => (0..claims.len())
+                .find(|&claim| same_claim(claims[claim], named) || named == (claim + 1).to_string()),
             None => (claims.len() == 1).then_some(0),
         };
-        let list = (1..).zip(&claims).map(|(number, claim)| format!("{number}, \"{claim}\"")).collect::<Vec<_>>().join("; ");
+        let list = (1..)
+            .zip(&claims)
+            .map(|(number, claim)| format!("{number}, \"{claim}\""))
+            .collect::<Vec<_>>()
+            .join("; ");
         found.ok_or_else(|| match claims.is_empty() {
             true => Error::Invalid("this folder has no claim to label posts by; mine it with --claim".into()),
-            false => Error::Invalid(format!("choose one of this folder's claims by its wording or number: {list}")),
+            false => {
+                Error::Invalid(format!("choose one of this folder's claims by its wording or number: {list}"))
+            }
         })
     }
 
     fn claim(&self, claim: usize) -> Result<&str> {
-        self.claims().get(claim).copied().ok_or_else(|| Error::Invalid(format!("this folder has no claim {}", claim + 1)))
+        self.claims()
+            .get(claim)
+            .copied()
+            .ok_or_else(|| Error::Invalid(format!("this folder has no claim {}", claim + 1)))
     }
 
     /// A post as it was read, by its position.
     pub fn post(&self, post: usize) -> Result<&Post> {
-        self.debate.corpus.posts.get(post).ok_or_else(|| Error::Invalid(format!("this folder has no post {post}")))
+        self.debate
+            .corpus
+            .posts
+            .get(post)
+            .ok_or_else(|| Error::Invalid(format!("this folder has no post {post}")))
     }
 
     /// The labels on a claim, each with its distinct text if the folder still has that.
     fn labels_on(&self, claim: usize) -> Result<Vec<(Option<usize>, Label)>> {
         let (claim, mut known) = (self.claim(claim)?, HashMap::new());
         let labels = self.store.labels()?.into_iter();
-        let labels = labels.filter(|label| *known.entry(label.claim.clone()).or_insert_with(|| same_claim(&label.claim, claim)));
-        Ok(labels.map(|label| (self.by_text.get(&key(&label.text)).map(|&post| self.debate.corpus.text_of[post]), label)).collect())
+        let labels = labels.filter(|label| {
+            *known.entry(label.claim.clone()).or_insert_with(|| same_claim(&label.claim, claim))
+        });
+        Ok(labels
+            .map(|label| {
+                (self.by_text.get(&key(&label.text)).map(|&post| self.debate.corpus.text_of[post]), label)
+            })
+            .collect())
     }
 
     /// Records a label. The post's place decides its queue, so the two never mix.
-    pub fn label(&mut self, claim: usize, post: usize, label: Stance, annotator: &str, source: Source) -> Result<()> {
+    pub fn label(
+        &mut self,
+        claim: usize,
+        post: usize,
+        label: Stance,
+        annotator: &str,
+        source: Source,
+    ) -> Result<()> {
         let annotator = Some(annotator.trim()).filter(|name| (1..=200).contains(&name.len()));
-        let annotator = annotator.ok_or_else(|| Error::Invalid("an annotator needs a name of up to 200 bytes".into()))?.into();
+        let annotator = annotator
+            .ok_or_else(|| Error::Invalid("an annotator needs a name of up to 200 bytes".into()))?
+            .into();
         let (Post { id, text, .. }, claim) = (self.post(post)?.clone(), self.claim(claim)?.into());
         let queue = if source == Source::Person { self.queue_of(post) } else { Queue::Teach };
         if !self.store.is_kept() {

@@ -26,21 +26,45 @@ pub enum Strategy {
 impl Project {
     /// The next `count` posts of a queue. A person also gets a fifth of those that other people labelled; with
     /// no `annotator`, only posts that have no label at all are given.
-    pub fn next(&self, claim: usize, queue: Queue, annotator: Option<&str>, strategy: Strategy, count: usize) -> Result<Vec<usize>> {
+    pub fn next(
+        &self,
+        claim: usize,
+        queue: Queue,
+        annotator: Option<&str>,
+        strategy: Strategy,
+        count: usize,
+    ) -> Result<Vec<usize>> {
         let (labels, corpus) = (self.labels_on(claim)?, &self.debate.corpus);
         let texts = |wanted: &dyn Fn(&Label) -> bool| -> HashSet<_> {
-            labels.iter().filter(|(_, label)| label.queue == queue && wanted(label)).filter_map(|pair| pair.0).collect()
+            labels
+                .iter()
+                .filter(|(_, label)| label.queue == queue && wanted(label))
+                .filter_map(|pair| pair.0)
+                .collect()
         };
         let (labelled, by_people) = (texts(&|_| true), texts(&|label| label.source == Source::Person));
-        let own = texts(&|label| label.source == Source::Person && Some(&*label.annotator) == annotator.map(str::trim));
-        let is_shared = |text: usize| annotator.is_some() && by_people.contains(&text) && !own.contains(&text) && key(corpus.text(text))[0].is_multiple_of(SHARED);
+        let own = texts(&|label| {
+            label.source == Source::Person && Some(&*label.annotator) == annotator.map(str::trim)
+        });
+        let is_shared = |text: usize| {
+            annotator.is_some()
+                && by_people.contains(&text)
+                && !own.contains(&text)
+                && key(corpus.text(text))[0].is_multiple_of(SHARED)
+        };
         if queue == Queue::Audit {
             let mut seen = HashSet::new();
             let is_due = |text: usize| !labelled.contains(&text) || is_shared(text);
-            let due = self.audit.posts.iter().copied().filter(|&post| is_due(corpus.text_of[post]) && seen.insert(corpus.text_of[post]));
+            let due = self
+                .audit
+                .posts
+                .iter()
+                .copied()
+                .filter(|&post| is_due(corpus.text_of[post]) && seen.insert(corpus.text_of[post]));
             return Ok(due.take(count).collect());
         }
-        let mut shared: Vec<_> = by_people.iter().copied().filter(|&text| is_shared(text) && !self.is_audited(text)).collect();
+        let mut shared: Vec<_> =
+            by_people.iter().copied().filter(|&text| is_shared(text) && !self.is_audited(text)).collect();
         shared.sort_unstable();
         let mut families: HashSet<_> = labelled.iter().map(|&text| corpus.families[text]).collect();
         let mut fresh = corpus.analysed();
@@ -56,7 +80,12 @@ impl Project {
     /// come first. A kind is a predicted stance and role; small kinds get more than their size would give.
     fn by_doubt(&self, claim: usize, texts: &mut Vec<usize>, labelled: &HashSet<usize>) {
         let verdicts = &self.debate.questions[claim].verdicts;
-        let kind = |text: usize| (verdicts[text].stance.map(|stance| stance as u8), self.debate.roles[text].map(|(role, _)| role as u8));
+        let kind = |text: usize| {
+            (
+                verdicts[text].stance.map(|stance| stance as u8),
+                self.debate.roles[text].map(|(role, _)| role as u8),
+            )
+        };
         let lead = |text: usize| {
             let mut scores = verdicts[text].scores;
             scores.sort_by(f32::total_cmp);
@@ -69,7 +98,9 @@ impl Project {
         for (mut own, done) in kinds.into_values() {
             own.sort_by(|&one, &other| lead(one).total_cmp(&lead(other)));
             let weight = ((own.len() + done) as f32).sqrt();
-            turns.extend(own.into_iter().zip(done..).map(|(text, place)| ((place as f32 + 0.5) / weight, text)));
+            turns.extend(
+                own.into_iter().zip(done..).map(|(text, place)| ((place as f32 + 0.5) / weight, text)),
+            );
         }
         turns.sort_by(|one, other| one.0.total_cmp(&other.0));
         *texts = turns.into_iter().map(|(_, text)| text).collect();
@@ -80,14 +111,25 @@ impl Project {
         let of_claim = |(claim, wording): (usize, &str)| {
             let (labels, question) = (self.labels_on(claim)?, &self.debate.questions[claim]);
             let texts = |wanted: &dyn Fn(Option<usize>, &Label) -> bool| {
-                labels.iter().filter(|(text, label)| wanted(*text, label)).map(|(_, label)| &label.text).collect::<HashSet<_>>().len()
+                labels
+                    .iter()
+                    .filter(|(text, label)| wanted(*text, label))
+                    .map(|(_, label)| &label.text)
+                    .collect::<HashSet<_>>()
+                    .len()
             };
             let audited = self.audited(&labels);
-            let counted: HashSet<_> = audited.iter().map(|&(post, _)| Some(self.debate.corpus.text_of[post])).collect();
-            let teaches = |text: Option<usize>, label: &Label| label.queue == Queue::Teach && text.is_none_or(|text| !self.is_audited(text));
+            let counted: HashSet<_> =
+                audited.iter().map(|&(post, _)| Some(self.debate.corpus.text_of[post])).collect();
+            let teaches = |text: Option<usize>, label: &Label| {
+                label.queue == Queue::Teach && text.is_none_or(|text| !self.is_audited(text))
+            };
             let mut counts = [0; 3];
             let posts = self.debate.corpus.analysed_posts();
-            posts.iter().filter_map(|&post| question.verdicts[self.debate.corpus.text_of[post]].stance).for_each(|stance| counts[stance as usize] += 1);
+            posts
+                .iter()
+                .filter_map(|&post| question.verdicts[self.debate.corpus.text_of[post]].stance)
+                .for_each(|stance| counts[stance as usize] += 1);
             let [pro, con, neither] = counts.map(|count| f64::from(count) / posts.len() as f64);
             Ok(json!({
                 "claim": wording,

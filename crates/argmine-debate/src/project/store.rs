@@ -75,13 +75,16 @@ impl Store {
     /// Opens the store of `folder`. If it has none, one is made there if `keep`, and else in memory.
     pub fn open(folder: &Path, keep: bool) -> Result<Self> {
         let path = folder.join(Self::FILE);
-        let connection = if keep || path.exists() { Connection::open(&path) } else { Connection::open_in_memory() };
+        let connection =
+            if keep || path.exists() { Connection::open(&path) } else { Connection::open_in_memory() };
         let store = Self { connection: connection.map_err(|cause| Error::file(&path, cause))?, path };
         let format = store.run(|connection| {
             connection.busy_timeout(Duration::from_secs(10))?;
-            let tables: u32 = connection.query_row("SELECT count(*) FROM sqlite_master", [], |row| row.get(0))?;
+            let tables: u32 =
+                connection.query_row("SELECT count(*) FROM sqlite_master", [], |row| row.get(0))?;
             if tables == 0 {
-                connection.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"))?;
+                connection
+                    .execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"))?;
             }
             connection.execute_batch("PRAGMA synchronous = EXTRA")?;
             connection.query_row("PRAGMA user_version", [], |row| row.get(0))
@@ -89,7 +92,12 @@ impl Store {
         match format {
             FORMAT => Ok(store),
             0 => Err(Error::file(&store.path, "is not one of argmine's; move it away")),
-            _ => Err(Error::file(&store.path, format!("has format version {format}, and this argmine reads up to {FORMAT}; upgrade argmine"))),
+            _ => Err(Error::file(
+                &store.path,
+                format!(
+                    "has format version {format}, and this argmine reads up to {FORMAT}; upgrade argmine"
+                ),
+            )),
         }
     }
 
@@ -107,15 +115,20 @@ impl Store {
     }
 
     fn select(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Label>> {
-        let fields = COLUMNS.split(", ").map(|name| format!("'{name}', {name}")).collect::<Vec<_>>().join(", ");
+        let fields =
+            COLUMNS.split(", ").map(|name| format!("'{name}', {name}")).collect::<Vec<_>>().join(", ");
         let query = format!("SELECT json_object({fields}) FROM labels WHERE {condition}");
-        let rows: Vec<String> = self.run(|connection| connection.prepare(&query)?.query_map(values, |row| row.get(0))?.collect())?;
-        rows.iter().map(|row| serde_json::from_str(row).map_err(|cause| Error::file(&self.path, cause))).collect()
+        let rows: Vec<String> = self
+            .run(|connection| connection.prepare(&query)?.query_map(values, |row| row.get(0))?.collect())?;
+        rows.iter()
+            .map(|row| serde_json::from_str(row).map_err(|cause| Error::file(&self.path, cause)))
+            .collect()
     }
 
     /// Adds all the `labels`, or none.
     pub(super) fn add(&self, labels: &[Label]) -> Result<()> {
-        let fields = COLUMNS.split(", ").map(|name| format!("value ->> '{name}'")).collect::<Vec<_>>().join(", ");
+        let fields =
+            COLUMNS.split(", ").map(|name| format!("value ->> '{name}'")).collect::<Vec<_>>().join(", ");
         let query = format!("INSERT INTO labels ({COLUMNS}) SELECT {fields} FROM json_each(?) ORDER BY key");
         self.run(|connection| connection.execute(&query, [serde_json::json!(labels).to_string()]).map(drop))
     }
@@ -126,16 +139,26 @@ impl Store {
         let queue = serde_json::json!(queue);
         let values = params![claim, queue.as_str(), annotator];
         let label = self.select(latest, values)?.pop();
-        self.run(|connection| connection.execute(&format!("UPDATE labels SET undone = 1 WHERE {latest}"), values))?;
+        self.run(|connection| {
+            connection.execute(&format!("UPDATE labels SET undone = 1 WHERE {latest}"), values)
+        })?;
         Ok(label)
     }
 
     pub(super) fn note<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
-        let json: Option<String> = self.run(|connection| connection.query_row("SELECT json FROM notes WHERE name = ?", [name], |row| row.get(0)).optional())?;
-        json.map_or(Ok(T::default()), |json| serde_json::from_str(&json).map_err(|cause| Error::file(&self.path, cause)))
+        let json: Option<String> = self.run(|connection| {
+            connection.query_row("SELECT json FROM notes WHERE name = ?", [name], |row| row.get(0)).optional()
+        })?;
+        json.map_or(Ok(T::default()), |json| {
+            serde_json::from_str(&json).map_err(|cause| Error::file(&self.path, cause))
+        })
     }
 
     pub(super) fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        self.run(|connection| connection.execute("REPLACE INTO notes VALUES (?, ?)", [name, &serde_json::json!(value).to_string()]).map(drop))
+        self.run(|connection| {
+            connection
+                .execute("REPLACE INTO notes VALUES (?, ?)", [name, &serde_json::json!(value).to_string()])
+                .map(drop)
+        })
     }
 }

@@ -42,7 +42,10 @@ impl Groups {
     fn none(vectors: &[Vec<f32>], join_above: f32) -> Self {
         // A few posts say little about what is common, so their mean is shrunk.
         let shrink = vectors.len() as f32 / (vectors.len() + 5) as f32;
-        let common = mean(vectors, &Vec::from_iter(0..vectors.len())).into_iter().map(|value| shrink * value).collect();
+        let common = mean(vectors, &Vec::from_iter(0..vectors.len()))
+            .into_iter()
+            .map(|value| shrink * value)
+            .collect();
         Self { common, centres: Vec::new(), join_above }
     }
 

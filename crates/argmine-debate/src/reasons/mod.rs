@@ -38,12 +38,7 @@ pub struct Grouper<'a> {
 impl<'a> Grouper<'a> {
     /// A text less similar than `min_score` to every group is left ungrouped. Vectors are kept in `work`.
     pub fn new(model: &'a Embedder, min_score: f32, work: &Path, runtime: &'a Runtime) -> Result<Self> {
-        Ok(Self {
-            model,
-            cache: Cache::open(work, &[&model.fingerprint], model.width())?,
-            runtime,
-            min_score,
-        })
+        Ok(Self { model, cache: Cache::of_embedder(work, model)?, runtime, min_score })
     }
 
     fn each_vector(&mut self, task: &str, texts: &[&str], mut take: impl FnMut(Vec<f32>)) -> Result<()> {
@@ -66,7 +61,8 @@ impl<'a> Grouper<'a> {
         let sample: Vec<_> = texts.iter().copied().step_by(texts.len().div_ceil(SAMPLE).max(1)).collect();
         let group = Groups::around(&self.vectors(&sample)?, &self.vectors(&[reason])?[0]);
         let mut similarities = Vec::new();
-        self.each_vector("", texts, |vector| similarities.push(group.similarity(&vector, 0))).map(|()| similarities)
+        self.each_vector("", texts, |vector| similarities.push(group.similarity(&vector, 0)))
+            .map(|()| similarities)
     }
 
     /// Groups `texts`. Those of one of the `families` count once, so that a campaign is not a reason by

@@ -3,7 +3,6 @@
 mod slices;
 mod tally;
 
-
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
@@ -15,10 +14,10 @@ use serde_json::Value;
 use self::slices::Slices;
 use self::tally::{Counter, Tally};
 use crate::Debate;
-use crate::shares::{Corrected, Share};
-use crate::telling::TellingWord;
 use crate::corpus::Status;
 use crate::mine::{Question, Verdict};
+use crate::shares::{Corrected, Share};
+use crate::telling::TellingWord;
 
 pub(crate) const FORMAT: u32 = 2;
 const CAMPAIGNS_SHOWN: usize = 10;
@@ -134,7 +133,9 @@ impl Display for Summary {
             let [pro, con, neither] = [&r#for.tally, &against.tally, neither].map(|tally| tally.posts);
             writeln!(formatter, "\"{claim}\" For: {pro}. Against: {con}. Neither: {neither}.")?;
             let Some(Corrected { labels, r#for, against, .. }) = corrected else { return Ok(()) };
-            let [pro, con] = [r#for, against].map(|Share { share, low, high, .. }| format!("{:.0}% ({:.0} to {:.0})", 100.0 * share, 100.0 * low, 100.0 * high));
+            let [pro, con] = [r#for, against].map(|Share { share, low, high, .. }| {
+                format!("{:.0}% ({:.0} to {:.0})", 100.0 * share, 100.0 * low, 100.0 * high)
+            });
             writeln!(formatter, "Corrected by {labels} audit labels: {pro} for, {con} against.")
         })
     }
@@ -151,7 +152,8 @@ impl Debate {
         let times = || corpus.posts.iter().filter_map(|post| post.time);
         let day = |time: jiff::Timestamp| time.strftime("%Y-%m-%d").to_string();
         let flagged = |filter: Filter| {
-            let posts: Vec<_> = analysed.iter().copied().filter(|&post| corpus.flags[post] == Some(filter)).collect();
+            let posts: Vec<_> =
+                analysed.iter().copied().filter(|&post| corpus.flags[post] == Some(filter)).collect();
             Named { name: serde_json::json!(filter), tally: of_read(&posts) }
         };
         let posts = Accounts {
@@ -206,7 +208,7 @@ impl Debate {
         let claim = question.claim.clone()?;
         let taking = |stance| self.select(analysed, |text| question.verdicts[text].stance == Some(stance));
         let side = |stance: Stance, posts: Vec<usize>| Side {
- telling_words: question.telling_words[stance as usize].clone(),
+            telling_words: question.telling_words[stance as usize].clone(),
             tally: counter.tally(&posts, analysed.len()),
             reasons: self.reasons(question, &posts, counter),
         };
@@ -215,7 +217,17 @@ impl Debate {
             counter.tally(&taking(Stance::Neither), analysed.len()),
             self.slices(question, analysed, counter),
         );
-        Some(Claim { claim, hashtag: question.hashtag.clone(), opposed_by: question.opposed_by.clone(), r#for, against, neither, corrected: question.corrected.clone(), trend, by })
+        Some(Claim {
+            claim,
+            hashtag: question.hashtag.clone(),
+            opposed_by: question.opposed_by.clone(),
+            r#for,
+            against,
+            neither,
+            corrected: question.corrected.clone(),
+            trend,
+            by,
+        })
     }
 
     fn reasons(&self, question: &Question, side: &[usize], counter: &Counter) -> Reasons {
@@ -227,7 +239,7 @@ impl Debate {
             let typicality = |text: usize| question.verdicts[text].reason.1;
             (!posts.is_empty()).then(|| Reason {
                 reason: counter.display(name),
- own_words: question.own_reasons.contains(name),
+                own_words: question.own_reasons.contains(name),
                 tally: counter.ranked(&posts, side.len(), typicality),
             })
         };

@@ -84,7 +84,8 @@ impl Packed {
         if precision != Precision::Int8 {
             return Self::new(right, precision).multiply_into(left, Onto::Output, output);
         }
-        let [left, right] = [left, right].map(|view| view.laid_out(view.cols.next_multiple_of(quantise::ROTATED)));
+        let [left, right] =
+            [left, right].map(|view| view.laid_out(view.cols.next_multiple_of(quantise::ROTATED)));
         Self::new(right.view(), precision).multiply_into(left.view(), Onto::Output, output);
     }
 

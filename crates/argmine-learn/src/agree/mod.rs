@@ -27,6 +27,9 @@ pub struct Decision {
     pub place: Place,
 }
 
+/// Two labels for each of some posts.
+type Pairs = Vec<[usize; 2]>;
+
 struct Judged {
     post: Example,
     /// Each annotator's label.
@@ -42,22 +45,39 @@ pub struct Annotations {
 impl Annotations {
     /// Labels that differ in case or spaces are one. An annotator may repeat a decision, but not contradict it.
     pub fn new(decisions: Vec<Decision>) -> Result<Self> {
-        let row = |Decision { id, text, claim, annotator, label, place }| (label, Example { id, text, claim, author: Some(annotator), place, ..Example::default() });
-        let Dataset { labels, examples, .. } = Dataset::from_labelled(decisions.into_iter().map(row).collect());
+        let row = |Decision { id, text, claim, annotator, label, place }| {
+            (label, Example { id, text, claim, author: Some(annotator), place, ..Example::default() })
+        };
+        let Dataset { labels, examples, .. } =
+            Dataset::from_labelled(decisions.into_iter().map(row).collect());
         let (mut posts, mut positions) = (Vec::new(), HashMap::new());
         for example in examples {
-            let position = *positions.entry((example.id.clone(), example.claim.clone())).or_insert_with(|| {
-                posts.push(Judged { post: example.clone(), decisions: BTreeMap::new() });
-                posts.len() - 1
-            });
+            let position =
+                *positions.entry((example.id.clone(), example.claim.clone())).or_insert_with(|| {
+                    posts.push(Judged { post: example.clone(), decisions: BTreeMap::new() });
+                    posts.len() - 1
+                });
             let annotator = example.author.unwrap_or_default();
-            if posts[position].decisions.insert(annotator.clone(), example.label).is_some_and(|earlier| earlier != example.label) {
-                return Err(example.place.error(format!("`{annotator}` has already given the post `{}` another label; keep one", example.id)).into());
+            if posts[position]
+                .decisions
+                .insert(annotator.clone(), example.label)
+                .is_some_and(|earlier| earlier != example.label)
+            {
+                return Err(example
+                    .place
+                    .error(format!(
+                        "`{annotator}` has already given the post `{}` another label; keep one",
+                        example.id
+                    ))
+                    .into());
             }
         }
         match posts.iter().any(|post| post.decisions.len() > 1) {
             true => Ok(Self { labels, posts }),
-            false => Err(Error::Invalid("no post has labels from two annotators; are --id-column and --annotator-column right?".into())),
+            false => Err(Error::Invalid(
+                "no post has labels from two annotators; are --id-column and --annotator-column right?"
+                    .into(),
+            )),
         }
     }
 
@@ -74,7 +94,11 @@ impl Annotations {
     pub fn coefficients(&self) -> Vec<Value> {
         let row = |question: &str, meaning: &dyn Fn(usize) -> usize| {
             let counts = self.counts(meaning);
-            let kappas: Vec<_> = self.shared(meaning).into_values().filter_map(|pairs| Some((pairs.len() as f64, cohen(&pairs).1?))).collect();
+            let kappas: Vec<_> = self
+                .shared(meaning)
+                .into_values()
+                .filter_map(|pairs| Some((pairs.len() as f64, cohen(&pairs).1?)))
+                .collect();
             let shared: f64 = kappas.iter().map(|pair| pair.0).sum();
             let several = || counts.iter().filter(|counts| counts.values().sum::<f64>() > 1.0);
             json!({
@@ -96,7 +120,7 @@ impl Annotations {
     }
 
     /// For each two annotators, their labels for the posts that both judged.
-    fn shared(&self, meaning: &dyn Fn(usize) -> usize) -> BTreeMap<[&str; 2], Vec<[usize; 2]>> {
+    fn shared(&self, meaning: &dyn Fn(usize) -> usize) -> BTreeMap<[&str; 2], Pairs> {
         let mut shared: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for decisions in self.posts.iter().map(|post| &post.decisions) {
             for (index, (one, &own)) in decisions.iter().enumerate() {
@@ -126,27 +150,42 @@ impl Annotations {
                 labels.len() - 1
             })
         };
-        let truths = gold.iter().flat_map(|gold| gold.examples.iter().map(|example| (example, &gold.labels[example.label])));
-        let truths: HashMap<_, _> = truths.map(|(example, label)| ((&example.id, &example.claim), number(label))).collect();
-        let mut records: BTreeMap<&str, (usize, [Vec<[usize; 2]>; 2])> = BTreeMap::new();
+        let truths = gold
+            .iter()
+            .flat_map(|gold| gold.examples.iter().map(|example| (example, &gold.labels[example.label])));
+        let truths: HashMap<_, _> =
+            truths.map(|(example, label)| ((&example.id, &example.claim), number(label))).collect();
+        let mut records: BTreeMap<&str, (usize, [Pairs; 2])> = BTreeMap::new();
         for Judged { post, decisions } in &self.posts {
             let truth = truths.get(&(&post.id, &post.claim)).or(truths.get(&(&post.id, &None)));
             for (annotator, &label) in decisions {
                 let (posts, [with_others, with_gold]) = records.entry(annotator).or_default();
                 *posts += 1;
-                with_others.extend(decisions.iter().filter(|(other, _)| *other != annotator).map(|(_, &theirs)| [label, theirs]));
+                with_others.extend(
+                    decisions
+                        .iter()
+                        .filter(|(other, _)| *other != annotator)
+                        .map(|(_, &theirs)| [label, theirs]),
+                );
                 with_gold.extend(truth.map(|&truth| [label, truth]));
             }
         }
-        if gold.is_some() && records.values().all(|(_, [_, with_gold])| with_gold.iter().all(|pair| pair[1] >= self.labels.len())) {
-            return Err(Error::Invalid("no gold post has the id of an annotated post and one of the annotators' labels".into()));
+        if gold.is_some()
+            && records
+                .values()
+                .all(|(_, [_, with_gold])| with_gold.iter().all(|pair| pair[1] >= self.labels.len()))
+        {
+            return Err(Error::Invalid(
+                "no gold post has the id of an annotated post and one of the annotators' labels".into(),
+            ));
         }
         let row = |(annotator, (posts, [with_others, with_gold])): (&str, (usize, [Vec<_>; 2]))| {
             let (agreement, kappa) = cohen(&with_others);
             let mut row = json!({ "annotator": annotator, "posts": posts, "agreement_with_others": agreement, "kappa_with_others": kappa });
             if gold.is_some() {
                 let (accuracy, kappa) = cohen(&with_gold);
-                (row["gold_posts"], row["gold_accuracy"], row["gold_kappa"]) = (json!(with_gold.len()), json!(accuracy), json!(kappa));
+                (row["gold_posts"], row["gold_accuracy"], row["gold_kappa"]) =
+                    (json!(with_gold.len()), json!(accuracy), json!(kappa));
             }
             row
         };
@@ -157,9 +196,15 @@ impl Annotations {
     /// commonest label. A post with one annotator has no agreement.
     pub fn majority(&self) -> Vec<Value> {
         let row = |(Judged { post, decisions }, counts): (&Judged, Counts)| {
-            let (label, votes) = counts.into_iter().max_by(|one, other| one.1.total_cmp(&other.1)).expect("a post has a decision");
+            let (label, votes) = counts
+                .into_iter()
+                .max_by(|one, other| one.1.total_cmp(&other.1))
+                .expect("a post has a decision");
             let share = votes / decisions.len() as f64;
-            let votes: Map<_, _> = decisions.iter().map(|(annotator, &label)| (annotator.clone(), json!(self.labels[label]))).collect();
+            let votes: Map<_, _> = decisions
+                .iter()
+                .map(|(annotator, &label)| (annotator.clone(), json!(self.labels[label])))
+                .collect();
             let mut row = json!({
                 "id": post.id,
                 "label": (share > 0.5).then(|| &self.labels[label]),

@@ -35,7 +35,8 @@ impl<'a> Draft<'a> {
         for word in words::of(text) {
             let space = &text[std::mem::replace(&mut end, word.span.end)..word.span.start];
             let is_loose = matches!(word.kind, Kind::Plain | Kind::Hashtag);
-            let is_entity = entities.iter().any(|entity| entity.start < word.span.end && word.span.start < entity.end);
+            let is_entity =
+                entities.iter().any(|entity| entity.start < word.span.end && word.span.start < entity.end);
             let is_masked = is_loose && (is_entity || topic_words.has(&word));
             if is_masked {
                 draft.masked.insert(word.text.trim_start_matches('#').to_lowercase());
@@ -49,7 +50,8 @@ impl<'a> Draft<'a> {
 
     /// Inserts a gap, swaps two words or deletes one, as often as `rate` times the number of words.
     pub fn vary(&mut self, rate: f32, random: &mut impl Rng) {
-        let loose = |slots: &[Slot]| (0..slots.len()).filter(|&slot| slots[slot].is_loose).collect::<Vec<_>>();
+        let loose =
+            |slots: &[Slot]| (0..slots.len()).filter(|&slot| slots[slot].is_loose).collect::<Vec<_>>();
         for _ in 0..(rate * loose(&self.slots).len() as f32 + random.random::<f32>()) as usize {
             let loose = loose(&self.slots);
             let (Some(&one), Some(&other)) = (loose.choose(random), loose.choose(random)) else { return };
@@ -58,7 +60,10 @@ impl<'a> Draft<'a> {
                     let space = std::mem::replace(&mut self.slots[one].space, " ");
                     self.slots.insert(one, Slot { space, text: None, is_loose: true });
                 }
-                1 => (self.slots[one].text, self.slots[other].text) = (self.slots[other].text, self.slots[one].text),
+                1 => {
+                    (self.slots[one].text, self.slots[other].text) =
+                        (self.slots[other].text, self.slots[one].text)
+                }
                 _ if loose.len() > 1 => drop(self.slots.remove(one)),
                 _ => {}
             }
@@ -67,16 +72,26 @@ impl<'a> Draft<'a> {
 
     /// The text around the gaps.
     pub fn stretches(&self) -> Vec<String> {
-        let stretch = |slots: &[Slot]| slots.iter().flat_map(|slot| [slot.space, slot.text.unwrap_or_default()]).collect();
+        let stretch = |slots: &[Slot]| {
+            slots.iter().flat_map(|slot| [slot.space, slot.text.unwrap_or_default()]).collect()
+        };
         self.slots.split(|slot| slot.text.is_none()).map(stretch).collect()
     }
 
     /// Fills each gap from its `candidates`, never with a topic word or a word that was taken out. A gap that
     /// has no other is closed.
-    pub fn filled(&self, candidates: &[Vec<(String, f32)>], topic_words: &TopicWords, random: &mut impl Rng) -> String {
+    pub fn filled(
+        &self,
+        candidates: &[Vec<(String, f32)>],
+        topic_words: &TopicWords,
+        random: &mut impl Rng,
+    ) -> String {
         let mut fills = candidates.iter().map(|candidates| {
-            let fits = |(word, _): &&(String, f32)| !self.masked.contains(&word.to_lowercase()) && topic_words.count(word) == 0;
-            let (words, logits): (Vec<_>, Vec<_>) = candidates.iter().filter(fits).take(CHOICES).map(|(word, logit)| (&**word, *logit)).unzip();
+            let fits = |(word, _): &&(String, f32)| {
+                !self.masked.contains(&word.to_lowercase()) && topic_words.count(word) == 0
+            };
+            let (words, logits): (Vec<_>, Vec<_>) =
+                candidates.iter().filter(fits).take(CHOICES).map(|(word, logit)| (&**word, *logit)).unzip();
             let chances: Vec<_> = words.into_iter().zip(softmax(&logits)).collect();
             chances.choose_weighted(random, |chance| chance.1).ok().map(|chance| chance.0)
         });
@@ -87,5 +102,45 @@ impl<'a> Draft<'a> {
             text.extend([if slot.space.is_empty() && would_join { " " } else { slot.space }, word]);
         }
         text.trim().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::seeded;
+
+    #[test]
+    fn names_and_topic_words_give_way_to_other_words() {
+        let (text, topic) = (
+            "Ann Lee's plan: a Brexit deal, says @ann_lee #NoBrexit https://a.example/Brexit",
+            TopicWords::given(&["#Brexit".into()]),
+        );
+        let draft = Draft::masked(text, &[0..3, 4..7, 37..40], &topic);
+        assert_eq!(draft.stretches(), ["", " plan: a", " deal, says @ann_lee", " https://a.example/Brexit"]);
+        let gap = |words: &[&str]| words.iter().map(|&word| (word.into(), 0.0)).collect();
+        let filled = draft.filled(
+            &[gap(&["Ann", "Their"]), gap(&["brexit", "trade"]), gap(&["Brexit"])],
+            &topic,
+            &mut seeded(0, 0),
+        );
+        assert_eq!(filled, "Their plan: a trade deal, says @ann_lee https://a.example/Brexit");
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_copy_keeps_its_link_and_loses_its_topic(text in "(tax|Tax|#TaxCuts|the|é|😢|[,.']| |\n){0,30}", rate in 0.0..1.0f32, seed in 0..99u64) {
+            let (text, topic) = (text + " HTTPURL", TopicWords::given(&["tax".into()]));
+            prop_assert_eq!(Draft::masked(&text, &[], &TopicWords::default()).filled(&[], &topic, &mut seeded(0, 0)), text.trim());
+            let mut draft = Draft::masked(&text, &[], &topic);
+            draft.vary(rate, &mut seeded(seed, 0));
+            let copy = draft.filled(&vec![vec![("tax".into(), 9.0), ("fee".into(), 0.0)]; draft.stretches().len() - 1], &topic, &mut seeded(seed, 1));
+            prop_assert!(copy.ends_with("HTTPURL") && topic.count(&copy) == 0, "{}", copy);
+        }
     }
 }

@@ -28,14 +28,22 @@ fn forms(word: &Word) -> Vec<String> {
 impl TopicWords {
     /// Each word of these phrases.
     pub fn given(phrases: &[String]) -> Self {
-        Self(phrases.iter().flat_map(|phrase| words::of(phrase)).filter_map(|word| forms(&word).into_iter().next()).collect())
+        Self(
+            phrases
+                .iter()
+                .flat_map(|phrase| words::of(phrase))
+                .filter_map(|word| forms(&word).into_iter().next())
+                .collect(),
+        )
     }
 
     /// Those that set each topic's posts apart, and those of its name that are not as common elsewhere.
     pub fn found(posts: &[(&str, Option<&str>)]) -> Self {
         let mut topics: BTreeMap<String, (usize, BTreeMap<String, usize>)> = BTreeMap::new();
         let mut everywhere: BTreeMap<String, usize> = BTreeMap::new();
-        for (text, topic) in posts.iter().filter_map(|&(text, topic)| Some((text, topic.filter(|topic| !topic.is_empty())?))) {
+        for (text, topic) in
+            posts.iter().filter_map(|&(text, topic)| Some((text, topic.filter(|topic| !topic.is_empty())?)))
+        {
             let (size, counts) = topics.entry(topic.to_lowercase()).or_default();
             *size += 1;
             for form in words::of(text).flat_map(|word| forms(&word)).collect::<BTreeSet<_>>() {
@@ -51,7 +59,9 @@ impl TopicWords {
                 let times = share * (all - size) as f32 / (everywhere[word] - count + 1) as f32;
                 let is_named = name.contains(word) && (times >= 2.0 || topics.len() == 1);
                 let stands_out = count >= FEWEST_POSTS && share >= LEAST_SHARE && times >= TIMES_AS_COMMON;
-                (is_named || stands_out) && word.chars().count() > 2 && !argmine_posts::language::is_common(word)
+                (is_named || stands_out)
+                    && word.chars().count() > 2
+                    && !argmine_posts::language::is_common(word)
             };
             found.extend(counts.iter().filter(is_topical).map(|(word, _)| word.clone()));
         }

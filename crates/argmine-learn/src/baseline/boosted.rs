@@ -59,8 +59,15 @@ impl Booster {
                     let (score, weight) = (f64::from(scores[label]), samples.weights[truth]);
                     [weight * (score - f64::from(truth == label)), weight * factor * score * (1.0 - score)]
                 };
-                let tree = grow(samples, &columns, &scores.iter().zip(&samples.truths).map(derivatives).collect::<Vec<_>>());
-                logits.iter_mut().zip(&samples.rows).for_each(|(logits, row)| logits[label] += tree.leaf(row)[0]);
+                let tree = grow(
+                    samples,
+                    &columns,
+                    &scores.iter().zip(&samples.truths).map(derivatives).collect::<Vec<_>>(),
+                );
+                logits
+                    .iter_mut()
+                    .zip(&samples.rows)
+                    .for_each(|(logits, row)| logits[label] += tree.leaf(row)[0]);
                 booster.trees.push((label, tree));
             }
         }
@@ -74,7 +81,8 @@ impl Booster {
     }
 
     pub fn is_sound(&self, labels: usize) -> bool {
-        self.start.len() == labels && self.trees.iter().all(|(label, tree)| *label < labels && tree.is_sound(1))
+        self.start.len() == labels
+            && self.trees.iter().all(|(label, tree)| *label < labels && tree.is_sound(1))
     }
 }
 
@@ -83,9 +91,15 @@ fn grow(samples: &Samples, columns: &[Vec<(f32, u32)>], derivatives: &[Sums]) ->
     // The nodes from `first` on are the newest level.
     let (mut nodes, mut first, mut node_of) = (vec![Node::Leaf(Vec::new())], 0, vec![0; derivatives.len()]);
     for depth in 0..=DEPTH {
-        let open: Vec<_> = node_of.iter().zip(derivatives).map(|(node, &own): (&usize, _)| Some((node.checked_sub(first)?, own))).collect();
+        let open: Vec<_> = node_of
+            .iter()
+            .zip(derivatives)
+            .map(|(node, &own): (&usize, _)| Some((node.checked_sub(first)?, own)))
+            .collect();
         let mut totals = vec![[0.0; 2]; nodes.len() - first];
-        open.iter().flatten().for_each(|&(node, own)| totals[node] = [0, 1].map(|part| totals[node][part] + own[part]));
+        open.iter()
+            .flatten()
+            .for_each(|&(node, own)| totals[node] = [0, 1].map(|part| totals[node][part] + own[part]));
         let splits = best_splits(if depth < DEPTH { columns } else { &[] }, &open, &totals);
         let level = std::mem::replace(&mut first, nodes.len())..;
         for ((node, split), [slope, curvature]) in level.zip(splits).zip(totals) {
@@ -107,7 +121,11 @@ fn grow(samples: &Samples, columns: &[Vec<(f32, u32)>], derivatives: &[Sums]) ->
 }
 
 /// The best split of each open node. `posts` has the node and the derivatives of each post that is in one.
-fn best_splits(columns: &[Vec<(f32, u32)>], posts: &[Option<(usize, Sums)>], totals: &[Sums]) -> Vec<Option<Split>> {
+fn best_splits(
+    columns: &[Vec<(f32, u32)>],
+    posts: &[Option<(usize, Sums)>],
+    totals: &[Sums],
+) -> Vec<Option<Split>> {
     const COLUMNS_A_TASK: usize = 64;
     let offer = |best: &mut Option<Split>, split: Split| {
         if split.gain > best.map_or(LEAST_GAIN, |best| best.gain) {
@@ -125,7 +143,10 @@ fn best_splits(columns: &[Vec<(f32, u32)>], posts: &[Option<(usize, Sums)>], tot
                 let low = [0, 1].map(|part| totals[node][part] - high[part]);
                 if next < last && high[1].min(low[1]) >= LEAST_CURVATURE {
                     let threshold = Some(next.midpoint(last)).filter(|&middle| middle < last).unwrap_or(next);
-                    offer(&mut best[node], Split { gain: worth(high) + worth(low) - worth(totals[node]), column, threshold });
+                    offer(
+                        &mut best[node],
+                        Split { gain: worth(high) + worth(low) - worth(totals[node]), column, threshold },
+                    );
                 }
             };
             for &(value, post) in entries {
@@ -138,7 +159,9 @@ fn best_splits(columns: &[Vec<(f32, u32)>], posts: &[Option<(usize, Sums)>], tot
         best
     };
     let merge = |mut best: Vec<Option<Split>>, later: Vec<Option<Split>>| {
-        best.iter_mut().zip(later).for_each(|(best, later)| later.into_iter().for_each(|later| offer(best, later)));
+        best.iter_mut()
+            .zip(later)
+            .for_each(|(best, later)| later.into_iter().for_each(|later| offer(best, later)));
         best
     };
     columns.par_chunks(COLUMNS_A_TASK).enumerate().map(search).reduce(|| vec![None; totals.len()], merge)

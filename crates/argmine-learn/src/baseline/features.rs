@@ -83,12 +83,17 @@ impl Counts {
         for term in queries.iter().flat_map(|&query| BTreeSet::from_iter(terms(query, form, pairs))) {
             *counts.entry(term).or_default() += 1;
         }
-        Self { terms: counts.into_iter().filter(|&(_, posts)| posts > 1).map(|(term, _)| term).collect(), pairs }
+        Self {
+            terms: counts.into_iter().filter(|&(_, posts)| posts > 1).map(|(term, _)| term).collect(),
+            pairs,
+        }
     }
 
     pub fn features(&self, query: Query, form: Form) -> Sparse {
         let mut counts: BTreeMap<u32, f32> = BTreeMap::new();
-        for column in terms(query, form, self.pairs).iter().filter_map(|term| self.terms.binary_search(term).ok()) {
+        for column in
+            terms(query, form, self.pairs).iter().filter_map(|term| self.terms.binary_search(term).ok())
+        {
             *counts.entry(column as u32).or_default() += 1.0;
         }
         counts.into_iter().collect()

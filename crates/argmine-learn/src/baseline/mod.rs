@@ -9,8 +9,8 @@ mod tree;
 
 use std::path::Path;
 
-use argmine_encoder::files::{read_json, write_json};
 use argmine_encoder::TokenPooling;
+use argmine_encoder::files::{read_json, write_json};
 use argmine_posts::Form;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -62,7 +62,12 @@ impl Samples {
             Some(true) => rows.len() as f64 / (data.labels.len() * count.max(1)) as f64,
             _ => 1.0,
         };
-        Self { weights: data.counts().into_iter().map(weight).collect(), rows, columns, truths: data.truths() }
+        Self {
+            weights: data.counts().into_iter().map(weight).collect(),
+            rows,
+            columns,
+            truths: data.truths(),
+        }
     }
 }
 
@@ -76,7 +81,12 @@ fn vectors(embedder: &Embedder, queries: &[Query]) -> (Vec<Sparse>, Vec<bool>) {
 impl Baseline {
     pub const FILE: &str = "baseline.json";
 
-    pub fn fit(recipe: &Recipe, data: &Dataset, description: &mut Description, runtime: &Runtime) -> Result<Self> {
+    pub fn fit(
+        recipe: &Recipe,
+        data: &Dataset,
+        description: &mut Description,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         let (counts, queries, form) = (data.counts(), data.queries(), description.normalising);
         let weighted = || {
             let vocabulary = Vocabulary::fit(&queries, form, recipe.tweet_features);
@@ -89,11 +99,18 @@ impl Baseline {
         };
         let mut embedder = None;
         let model = match recipe.method {
-            Method::Majority => Model::Majority(counts.iter().map(|&count| (count as f32 / queries.len() as f32).max(1e-9).ln()).collect()),
+            Method::Majority => Model::Majority(
+                counts.iter().map(|&count| (count as f32 / queries.len() as f32).max(1e-9).ln()).collect(),
+            ),
             Method::Length => {
                 let mut sums = vec![0; counts.len()];
                 data.examples.iter().for_each(|example| sums[example.label] += example.text.chars().count());
-                Model::Length(sums.iter().zip(&counts).map(|(&sum, &count)| (count > 0).then(|| sum as f32 / count as f32)).collect())
+                Model::Length(
+                    sums.iter()
+                        .zip(&counts)
+                        .map(|(&sum, &count)| (count > 0).then(|| sum as f32 / count as f32))
+                        .collect(),
+                )
             }
             Method::Logistic => linear(Linear::logistic),
             Method::Svm => linear(Linear::svm),
@@ -107,7 +124,12 @@ impl Baseline {
                 let pooling = recipe.pooling.clone().unwrap_or(TokenPooling::Mean.into());
                 (description.base, description.revision) = (Some(base.name), base.revision);
                 let embedder = embedder.insert(base.embedder.pooled(pooling)?);
-                Model::BoostedOnVectors(Booster::fit(&Samples::new(vectors(embedder, &queries).0, embedder.width(), data, recipe)))
+                Model::BoostedOnVectors(Booster::fit(&Samples::new(
+                    vectors(embedder, &queries).0,
+                    embedder.width(),
+                    data,
+                    recipe,
+                )))
             }
             Method::Boosted => {
                 let counts = Counts::fit(&queries, form, recipe.features == Features::Bigrams);
@@ -129,7 +151,8 @@ impl Baseline {
             Model::Forest(_, forest) => forest.is_sound(labels),
             Model::Boosted(_, booster) => booster.is_sound(labels),
             Model::BoostedOnVectors(booster) => {
-                baseline.embedder = Some(Embedder::load(&folder.join("embedding").to_string_lossy(), None, runtime)?);
+                baseline.embedder =
+                    Some(Embedder::load(&folder.join("embedding").to_string_lossy(), None, runtime)?);
                 booster.is_sound(labels)
             }
         };
@@ -145,13 +168,17 @@ impl Baseline {
     }
 
     pub fn logits(&self, queries: &[Query], form: Form) -> Vec<(Vec<f32>, bool)> {
-        let (vectors, cut) = self.embedder.as_ref().map(|embedder| vectors(embedder, queries)).unwrap_or_default();
+        let (vectors, cut) =
+            self.embedder.as_ref().map(|embedder| vectors(embedder, queries)).unwrap_or_default();
         let answer = |(post, &query): (usize, &Query)| {
             let logits = match &self.model {
                 Model::Majority(logits) => logits.clone(),
                 Model::Length(means) => {
                     let length = query.text.chars().count() as f32;
-                    means.iter().map(|mean| mean.map_or(-1e9, |mean| -(mean - length).abs() / 100.0)).collect()
+                    means
+                        .iter()
+                        .map(|mean| mean.map_or(-1e9, |mean| -(mean - length).abs() / 100.0))
+                        .collect()
                 }
                 Model::Linear(vocabulary, linear) => linear.logits(&vocabulary.features(query, form)),
                 Model::Forest(vocabulary, forest) => forest.logits(&vocabulary.features(query, form)),

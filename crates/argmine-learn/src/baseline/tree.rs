@@ -11,7 +11,11 @@ pub(super) struct Tree(pub Vec<Node>);
 #[serde(untagged)]
 pub(super) enum Node {
     /// The posts above the threshold go to the node after `below`.
-    Split { column: u32, threshold: f32, below: usize },
+    Split {
+        column: u32,
+        threshold: f32,
+        below: usize,
+    },
     Leaf(Vec<f32>),
 }
 
@@ -20,7 +24,9 @@ impl Tree {
         let mut at = 0;
         loop {
             match &self.0[at] {
-                Node::Split { column, threshold, below } => at = below + usize::from(value(features, *column) > *threshold),
+                Node::Split { column, threshold, below } => {
+                    at = below + usize::from(value(features, *column) > *threshold)
+                }
                 Node::Leaf(values) => return values,
             }
         }

@@ -42,7 +42,8 @@ impl Estimate {
     /// The interval is the middle 95% of the `resampled` values.
     pub(crate) fn new(value: f64, mut resampled: Vec<f64>) -> Self {
         resampled.sort_by(f64::total_cmp);
-        let [low, high] = [0.025, 0.975].map(|share| resampled[(share * (resampled.len() - 1) as f64).round() as usize]);
+        let [low, high] =
+            [0.025, 0.975].map(|share| resampled[(share * (resampled.len() - 1) as f64).round() as usize]);
         Self { value, low, high }
     }
 }

@@ -85,8 +85,10 @@ impl Study {
             let differences: Vec<_> =
                 resampled[entry].iter().zip(&resampled[best]).map(|(own, best)| own - best).collect();
             results[entry].p_value = Some(bootstrap::p_value(&differences));
-            results[entry].difference =
-                Some(Estimate::new(results[entry].macro_f1.value - results[best].macro_f1.value, differences));
+            results[entry].difference = Some(Estimate::new(
+                results[entry].macro_f1.value - results[best].macro_f1.value,
+                differences,
+            ));
         }
         Evaluation { format: 1, protocol: self.protocol.clone(), results }
     }
@@ -105,22 +107,34 @@ impl Study {
         let question = |confusion: &Confusion, is_yes: fn(Role) -> bool| {
             roles.as_ref().map_or(0.0, |roles| confusion.merged(|label| is_yes(roles[label])).macro_f1())
         };
-        let resampled: Vec<_> = (0..RESAMPLES).into_par_iter().map(|resample| confusions(&resampler.draw(resample))).collect();
-        let column = |metric: &dyn Fn(&Confusion) -> f64| resampled.iter().map(|runs| mean(runs, metric)).collect::<Vec<_>>();
+        let resampled: Vec<_> =
+            (0..RESAMPLES).into_par_iter().map(|resample| confusions(&resampler.draw(resample))).collect();
+        let column = |metric: &dyn Fn(&Confusion) -> f64| {
+            resampled.iter().map(|runs| mean(runs, metric)).collect::<Vec<_>>()
+        };
         let estimate = |metric: &dyn Fn(&Confusion) -> f64| Estimate::new(mean(&all, metric), column(metric));
         let (tested, topics) = (self.tested(), split::topics(&self.data.select(&self.tested())));
-        let topics = topics.iter().filter(|_| (2..=MOST_TOPICS).contains(&topics.len())).map(|(name, posts)| {
-            let (own, resampler) = (confusions(posts), Resampler::new(posts.iter().map(|&post| self.families[tested[post]])));
-            let draw = |resample| confusions(&resampler.draw(resample).into_iter().map(|at| posts[at]).collect::<Vec<_>>());
-            let resampled = (0..RESAMPLES).into_par_iter().map(|resample| mean(&draw(resample), Confusion::weighted_f1)).collect();
-            json!({
-                "name": name,
-                "posts": posts.len(),
-                "weighted_f1": Estimate::new(mean(&own, Confusion::weighted_f1), resampled),
-                "weighted_precision": mean(&own, Confusion::weighted_precision),
-                "accuracy": mean(&own, Confusion::accuracy),
-            })
-        });
+        let topics =
+            topics.iter().filter(|_| (2..=MOST_TOPICS).contains(&topics.len())).map(|(name, posts)| {
+                let (own, resampler) = (
+                    confusions(posts),
+                    Resampler::new(posts.iter().map(|&post| self.families[tested[post]])),
+                );
+                let draw = |resample| {
+                    confusions(&resampler.draw(resample).into_iter().map(|at| posts[at]).collect::<Vec<_>>())
+                };
+                let resampled = (0..RESAMPLES)
+                    .into_par_iter()
+                    .map(|resample| mean(&draw(resample), Confusion::weighted_f1))
+                    .collect();
+                json!({
+                    "name": name,
+                    "posts": posts.len(),
+                    "weighted_f1": Estimate::new(mean(&own, Confusion::weighted_f1), resampled),
+                    "weighted_precision": mean(&own, Confusion::weighted_precision),
+                    "accuracy": mean(&own, Confusion::accuracy),
+                })
+            });
         let mut rest = &positions[..];
         let folds = self.folds.iter().map(|fold| {
             let posts = rest.split_off(..fold.test.len()).expect("the folds hold the tested posts");
@@ -149,8 +163,12 @@ impl Study {
             weighted_f1: estimate(&Confusion::weighted_f1),
             weighted_precision: estimate(&Confusion::weighted_precision),
             accuracy: estimate(&Confusion::accuracy),
-            inference: roles.is_some().then(|| estimate(&|confusion| question(confusion, Role::has_inference))),
-            information: roles.is_some().then(|| estimate(&|confusion| question(confusion, Role::has_information))),
+            inference: roles
+                .is_some()
+                .then(|| estimate(&|confusion| question(confusion, Role::has_inference))),
+            information: roles
+                .is_some()
+                .then(|| estimate(&|confusion| question(confusion, Role::has_information))),
             topics: topics.collect(),
             difference: None,
             p_value: None,

@@ -86,16 +86,27 @@ impl Study {
             Protocol::Split(share) if share > 0.0 && share < 1.0 => {
                 let mut test = Vec::new();
                 for posts in split::topics(&data).into_iter().map(|(_, posts)| posts) {
-                    test.extend(split::share(&data.select(&posts), share, 0).0.into_iter().map(|post| posts[post]));
+                    test.extend(
+                        split::share(&data.select(&posts), share, 0).0.into_iter().map(|post| posts[post]),
+                    );
                 }
                 test.sort_unstable();
-                (vec![split::testing_on("test".into(), test, &families)], format!("a stratified {:.0}% of the posts", 100.0 * share))
+                (
+                    vec![split::testing_on("test".into(), test, &families)],
+                    format!("a stratified {:.0}% of the posts", 100.0 * share),
+                )
             }
-            Protocol::Split(share) => return Err(Error::Invalid(format!("the share to test on must be between 0 and 1, not {share}"))),
+            Protocol::Split(share) => {
+                return Err(Error::Invalid(format!(
+                    "the share to test on must be between 0 and 1, not {share}"
+                )));
+            }
             Protocol::LeaveOneOut => (split::leave_one_out(&data)?, "each group left out in turn".into()),
         };
         if folds.iter().any(|fold| fold.test.is_empty()) {
-            return Err(Error::Invalid("a fold has nothing to test on: there are too few posts that are not near-copies".into()));
+            return Err(Error::Invalid(
+                "a fold has nothing to test on: there are too few posts that are not near-copies".into(),
+            ));
         }
         Ok(Self { true_labels: data.labels.len(), data, folds, families, protocol, entries: Vec::new() })
     }
@@ -160,7 +171,10 @@ impl Study {
     pub(crate) fn confusions(&self) -> Vec<Confusion> {
         let truths = self.data.select(&self.tested()).truths();
         let given = |entry: &Entry| entry.runs[0].1.iter().map(|answer| answer.label).collect::<Vec<_>>();
-        self.entries.iter().map(|entry| Confusion::new(self.data.labels.len(), truths.iter().copied().zip(given(entry)))).collect()
+        self.entries
+            .iter()
+            .map(|entry| Confusion::new(self.data.labels.len(), truths.iter().copied().zip(given(entry))))
+            .collect()
     }
 }
 

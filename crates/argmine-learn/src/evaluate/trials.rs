@@ -48,9 +48,14 @@ impl Trial {
     fn posts(&self, train: Dataset, seed: u64) -> Result<Dataset> {
         let most = train.examples.len();
         match &self.part {
-            Some(Part::Topic(topic)) => Ok(train.filtered(|example| example.topic.as_deref().map(labels::key) == Some(labels::key(topic)))),
-            Some(Part::Posts(posts)) if *posts > most => Err(Error::Invalid(format!("{posts} posts cannot be drawn from the {most} that a fold trains on"))),
-            Some(Part::Posts(posts)) => Ok(train.select(&split::share(&train, *posts as f32 / most as f32, seed).0)),
+            Some(Part::Topic(topic)) => Ok(train
+                .filtered(|example| example.topic.as_deref().map(labels::key) == Some(labels::key(topic)))),
+            Some(Part::Posts(posts)) if *posts > most => Err(Error::Invalid(format!(
+                "{posts} posts cannot be drawn from the {most} that a fold trains on"
+            ))),
+            Some(Part::Posts(posts)) => {
+                Ok(train.select(&split::share(&train, *posts as f32 / most as f32, seed).0))
+            }
             None => Ok(train),
         }
     }
@@ -59,7 +64,14 @@ impl Trial {
 impl Study {
     /// Trains and tests a recipe on every fold, with `seeds` seeds from its own on. Each finished fold is
     /// kept in `work`, and is not run again.
-    pub fn add_recipe(&mut self, name: &str, recipe: &Recipe, seeds: u64, work: &Path, runtime: &Runtime) -> Result<()> {
+    pub fn add_recipe(
+        &mut self,
+        name: &str,
+        recipe: &Recipe,
+        seeds: u64,
+        work: &Path,
+        runtime: &Runtime,
+    ) -> Result<()> {
         self.add_trials(&[Trial::new(name, recipe.clone())], seeds, work, runtime)
     }
 
@@ -71,7 +83,8 @@ impl Study {
             runs: (0..seeds).map(|offset| (trial.recipe.seed.wrapping_add(offset), Vec::new())).collect(),
         };
         let mut entries: Vec<_> = trials.iter().map(entry).collect();
-        for (run, fold) in (0..seeds as usize).flat_map(|run| self.folds.iter().map(move |fold| (run, fold))) {
+        for (run, fold) in (0..seeds as usize).flat_map(|run| self.folds.iter().map(move |fold| (run, fold)))
+        {
             let mut trained = false;
             for (trial, entry) in trials.iter().zip(&mut entries) {
                 let (seed, answers) = &mut entry.runs[run];
@@ -85,26 +98,49 @@ impl Study {
         Ok(())
     }
 
-    fn run(&self, trial: &Trial, seed: u64, fold: &Fold, trained: &mut bool, work: Work, runtime: &Runtime) -> Result<Vec<Answer>> {
+    fn run(
+        &self,
+        trial: &Trial,
+        seed: u64,
+        fold: &Fold,
+        trained: &mut bool,
+        work: Work,
+        runtime: &Runtime,
+    ) -> Result<Vec<Answer>> {
         let recipe = Recipe { seed, ..trial.recipe.clone() };
         let own = |mut data: Dataset| {
             data.labels.truncate(self.true_labels);
             data
         };
-        let (train, test) = (trial.posts(own(self.data.select(&fold.train)), seed)?, self.data.select(&fold.test));
+        let (train, test) =
+            (trial.posts(own(self.data.select(&fold.train)), seed)?, self.data.select(&fold.test));
         if train.examples.is_empty() {
-            return Err(Error::Invalid(format!("nothing is left to train on for `{}`: every other post is a near-copy of one of its own", fold.name)));
+            return Err(Error::Invalid(format!(
+                "nothing is left to train on for `{}`: every other post is a near-copy of one of its own",
+                fold.name
+            )));
         }
         let modified = |path: &Path| path.metadata().ok()?.modified().ok();
         let base = recipe.base.as_ref().and_then(|base| modified(&Path::new(base).join("model.safetensors")));
         let files = (base, recipe.vectors.as_deref().and_then(modified));
-        let settings = (env!("CARGO_PKG_VERSION"), files, format!("{:?}", runtime.precision), runtime.normalise);
-        let finished = work.0.join(&digest(&(&settings, &recipe, &train, &test.examples))[..16]).with_extension("json");
+        let settings =
+            (env!("CARGO_PKG_VERSION"), files, format!("{:?}", runtime.precision), runtime.normalise);
+        let finished =
+            work.0.join(&digest(&(&settings, &recipe, &train, &test.examples))[..16]).with_extension("json");
         let again = if finished.exists() { ", finished earlier" } else { "" };
-        Progress::new("", 0, 0, runtime).say(&format!("{}, seed {seed}, {}{again}", trial.title(), fold.name));
+        Progress::new("", 0, 0, runtime).say(&format!(
+            "{}, seed {seed}, {}{again}",
+            trial.title(),
+            fold.name
+        ));
         if !finished.exists() {
-            let predictions = recipe.fit_among(&own(self.data.clone()), &train, None, work, runtime)?.predict(&test.queries());
-            write_json(&finished, &predictions.into_iter().map(|prediction| prediction.scores).collect::<Vec<_>>())?;
+            let predictions = recipe
+                .fit_among(&own(self.data.clone()), &train, None, work, runtime)?
+                .predict(&test.queries());
+            write_json(
+                &finished,
+                &predictions.into_iter().map(|prediction| prediction.scores).collect::<Vec<_>>(),
+            )?;
             std::fs::remove_dir_all(work.runs()).ok();
             *trained = true;
         }

@@ -55,7 +55,11 @@ impl Classifier {
                 let from = std::mem::replace(&mut end, spans[spans.len() - 1].1);
                 text += if coalition >> player & 1 == 1 { &query.text[from..end] } else { " " };
             }
-            if coalition.count_ones() as usize == players.len() { text } else { text.split_whitespace().collect::<Vec<_>>().join(" ") }
+            if coalition.count_ones() as usize == players.len() {
+                text
+            } else {
+                text.split_whitespace().collect::<Vec<_>>().join(" ")
+            }
         };
         let texts: Vec<_> = design.coalitions.iter().map(version).collect();
         let mut answers = self.predict(&texts.iter().map(|text| Query { text, ..query }).collect::<Vec<_>>());
@@ -64,15 +68,21 @@ impl Classifier {
             let values: Vec<_> = values.iter().map(|value| (value / spans.len() as f64) as f32).collect();
             spans.iter().map(move |(span, _)| Attribution { span: span.clone(), values: values.clone() })
         });
-        Explanation { words: words.collect(), prediction: answers.swap_remove(1), baseline: answers.swap_remove(0).scores }
+        Explanation {
+            words: words.collect(),
+            prediction: answers.swap_remove(1),
+            baseline: answers.swap_remove(0).scores,
+        }
     }
 }
 
 /// Each word, and the end of all that goes with it. Punctuation goes with the word before it, or else with the
 /// first; emoji are words.
 fn spans(text: &str) -> Vec<(Range<usize>, usize)> {
-    let is_punctuation = |mark: &str| mark.chars().all(|mark| mark.is_ascii_punctuation() || "’‘“”…–—".contains(mark));
-    let (punctuation, mut words): (Vec<_>, Vec<_>) = words::of(text).partition(|word| word.kind == Kind::Mark && is_punctuation(word.text));
+    let is_punctuation =
+        |mark: &str| mark.chars().all(|mark| mark.is_ascii_punctuation() || "’‘“”…–—".contains(mark));
+    let (punctuation, mut words): (Vec<_>, Vec<_>) =
+        words::of(text).partition(|word| word.kind == Kind::Mark && is_punctuation(word.text));
     if words.is_empty() {
         words = punctuation;
     }
@@ -98,16 +108,22 @@ impl Explanation {
         let darkest = self.words.iter().map(|word| word.values[label].abs()).fold(0.05, f32::max);
         let private = if masked { private_spans(text) } else { Vec::new() };
         let highlight = |span: Range<usize>, value: Option<f32>| {
-            let text = match private.iter().find(|(hidden, _)| hidden.start < span.end && span.start < hidden.end) {
-                Some((hidden, mask)) if value.is_some() => if span.start <= hidden.start { mask } else { "…" }.into(),
-                Some(_) => text[span].replace(|mark: char| !mark.is_whitespace(), ""),
-                None => html_escape::decode_html_entities(&text[span]).into(),
-            };
+            let text =
+                match private.iter().find(|(hidden, _)| hidden.start < span.end && span.start < hidden.end) {
+                    Some((hidden, mask)) if value.is_some() => {
+                        if span.start <= hidden.start { mask } else { "…" }.into()
+                    }
+                    Some(_) => text[span].replace(|mark: char| !mark.is_whitespace(), ""),
+                    None => html_escape::decode_html_entities(&text[span]).into(),
+                };
             Highlight { text, value, shade: value.unwrap_or(0.0) / darkest }
         };
         let (mut highlights, mut end) = (Vec::new(), 0);
         for Attribution { span, values } in &self.words {
-            highlights.extend([highlight(std::mem::replace(&mut end, span.end)..span.start, None), highlight(span.clone(), Some(values[label]))]);
+            highlights.extend([
+                highlight(std::mem::replace(&mut end, span.end)..span.start, None),
+                highlight(span.clone(), Some(values[label])),
+            ]);
         }
         highlights.push(highlight(end..text.len(), None));
         highlights

@@ -35,14 +35,18 @@ impl Design {
             .collect();
         sizes.sort_by(|one, other| one.1.total_cmp(&other.1));
         for (done, &(size, pairs)) in sizes.iter().enumerate() {
-            let count = if size == 1 { usize::MAX } else { (pairs_left / (sizes.len() - done)).max(1) }.min(pairs as usize);
+            let count = if size == 1 { usize::MAX } else { (pairs_left / (sizes.len() - done)).max(1) }
+                .min(pairs as usize);
             let mut drawn = BTreeSet::new();
             while drawn.len() < count {
-                let coalition: Coalition = sample(random, players, size).iter().map(|player| 1 << player).sum();
+                let coalition: Coalition =
+                    sample(random, players, size).iter().map(|player| 1 << player).sum();
                 drawn.insert(coalition.min(everybody ^ coalition));
             }
             let mass = if 2 * size == players { 0.5 } else { 1.0 } / (size * (players - size)) as f64;
-            design.coalitions.extend(drawn.into_iter().flat_map(|coalition| [coalition, everybody ^ coalition]));
+            design
+                .coalitions
+                .extend(drawn.into_iter().flat_map(|coalition| [coalition, everybody ^ coalition]));
             design.weights.resize(design.coalitions.len(), mass / count as f64);
             pairs_left = pairs_left.saturating_sub(count);
         }
@@ -53,13 +57,16 @@ impl Design {
     /// everybody's less nobody's.
     pub fn values(&self, outputs: &[Vec<f32>]) -> Vec<Vec<f64>> {
         let (players, width) = (self.players, outputs[0].len());
-        let gain = |coalition: usize, output: usize| f64::from(outputs[coalition][output] - outputs[0][output]);
+        let gain =
+            |coalition: usize, output: usize| f64::from(outputs[coalition][output] - outputs[0][output]);
         // The normal equations for what differs from an even split. The ones added make those differences sum to 0.
         let mut rows = vec![[vec![1.0; players], vec![0.0; width]].concat(); players];
         for (index, (&coalition, weight)) in self.coalitions.iter().zip(&self.weights).enumerate() {
             let share = f64::from(coalition.count_ones()) / players as f64;
             let members = (0..players).map(|player| (coalition >> player & 1) as f64 - share);
-            let terms: Vec<_> = members.chain((0..width).map(|output| gain(index, output) - share * gain(1, output))).collect();
+            let terms: Vec<_> = members
+                .chain((0..width).map(|output| gain(index, output) - share * gain(1, output)))
+                .collect();
             for (row, own) in rows.iter_mut().zip(&terms) {
                 row.iter_mut().zip(&terms).for_each(|(sum, term)| *sum += weight * own * term);
             }
@@ -73,7 +80,9 @@ impl Design {
             }
             rows[pivot] = scaled;
         }
-        let values = |row: Vec<f64>| (0..width).map(|output| row[players + output] + gain(1, output) / players as f64).collect();
+        let values = |row: Vec<f64>| {
+            (0..width).map(|output| row[players + output] + gain(1, output) / players as f64).collect()
+        };
         rows.into_iter().map(values).collect()
     }
 }

@@ -41,12 +41,15 @@ impl Explanations {
     /// Adds a post, with the `label` to highlight and the one that it `truly` has, if known.
     pub fn add(&mut self, text: &str, explanation: &Explanation, label: usize, truly: Option<String>) {
         let stretches = explanation.highlights(text, label, true);
-        for (word, attribution) in stretches.iter().filter(|stretch| stretch.value.is_some()).zip(&explanation.words) {
+        for (word, attribution) in
+            stretches.iter().filter(|stretch| stretch.value.is_some()).zip(&explanation.words)
+        {
             self.uses.entry(word.text.to_lowercase()).or_default().push(attribution.values.clone());
         }
         self.posts += 1;
         if self.shown.len() < POSTS_SHOWN {
-            let (score, predicted) = (explanation.prediction.scores[label], &self.labels[explanation.prediction.label()]);
+            let (score, predicted) =
+                (explanation.prediction.scores[label], &self.labels[explanation.prediction.label()]);
             self.shown.push(json!({ "stretches": stretches, "label": self.labels[label], "score": score, "predicted": predicted, "truly": truly }));
         }
     }
@@ -60,7 +63,8 @@ impl Explanations {
                 let median = values[(values.len() - 1) / 2].midpoint(values[values.len() / 2]);
                 TopWord { label: name.clone(), word: word.clone(), median, count: values.len() }
             };
-            let mut words: Vec<_> = self.uses.iter().filter(|(_, uses)| uses.len() >= fewest).map(top_word).collect();
+            let mut words: Vec<_> =
+                self.uses.iter().filter(|(_, uses)| uses.len() >= fewest).map(top_word).collect();
             words.sort_by(|one, other| other.median.abs().total_cmp(&one.median.abs()));
             words.into_iter().take(TOP_WORDS)
         };

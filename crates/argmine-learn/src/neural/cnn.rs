@@ -32,7 +32,33 @@ type Responses = (Matrix, Vec<Option<usize>>);
 impl Cnn {
     pub const FILE: &str = "cnn.safetensors";
 
-    pub fn fit(recipe: &Recipe, [train, held_out]: [&Dataset; 2], description: &mut Description, work: Work, runtime: &Runtime) -> Result<Self> {
+    fn random(vectors: WordVectors, labels: usize, seed: u64) -> Self {
+        let mut random = seeded(seed, NEW_WEIGHTS);
+        let convolution = |window| {
+            Linear::random(
+                &format!("window{window}"),
+                [FILTERS, window * vectors.width],
+                Precision::F32,
+                &mut random,
+            )
+        };
+        let convolutions = WINDOWS.map(convolution).into();
+        let mut cnn = Self {
+            vectors,
+            convolutions,
+            head: Head::random(Family::Bert, &[WINDOWS.len() * FILTERS, labels], &mut random),
+        };
+        cnn.set_trainable(true);
+        cnn
+    }
+
+    pub fn fit(
+        recipe: &Recipe,
+        [train, held_out]: [&Dataset; 2],
+        description: &mut Description,
+        work: Work,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         let mut recipe = Recipe {
             epochs: recipe.epochs.or(Some(15)),
             learning_rate: recipe.learning_rate.or(Some(1e-3)),
@@ -44,39 +70,58 @@ impl Cnn {
             Some(path) => WordVectors::from_file(path)?,
             None => {
                 let opened = Opened::base_of(&recipe, Precision::Int8, runtime)?;
-                (recipe.base, description.base, description.revision) = (Some(opened.name.clone()), Some(opened.name), opened.revision);
+                (recipe.base, description.base, description.revision) =
+                    (Some(opened.name.clone()), Some(opened.name), opened.revision);
                 WordVectors::of_encoder(opened.embedder)
             }
         };
         let stamp = recipe.vectors.as_ref().and_then(|path| path.metadata().ok()?.modified().ok());
         recipe.vectors = recipe.vectors.as_ref().and_then(|path| path.file_name()).map(Into::into);
         description.recipe = recipe.to_json();
-        let mut random = seeded(recipe.seed, NEW_WEIGHTS);
-        let convolution = |window| Linear::random(&format!("window{window}"), [FILTERS, window * vectors.width], Precision::F32, &mut random);
-        let convolutions = WINDOWS.map(convolution).into();
-        let head = Head::random(Family::Bert, &[WINDOWS.len() * FILTERS, train.labels.len()], &mut random);
-        let mut cnn = Self { vectors, convolutions, head };
-        cnn.set_trainable(true);
-
-        let [posts, held] = [train, held_out].map(|data| cnn.vectors.rows(&data.queries(), description.normalising));
+        let mut cnn = Self::random(vectors, train.labels.len(), recipe.seed);
+        let [posts, held] =
+            [train, held_out].map(|data| cnn.vectors.rows(&data.queries(), description.normalising));
         let (loss, rate) = (CrossEntropy::new(train, &recipe), recipe.dropout.unwrap_or_default());
         let plan = Plan::new(recipe, &(digest(&(train, held_out, &description)), stamp), work, runtime);
         let learn = |cnn: &mut Self, batch: &[usize], seed| {
             let rows: Vec<_> = batch.iter().map(|&post| &posts[post].0[..]).collect();
             let (responses, starts) = cnn.respond(&rows);
-            let (loss, gradient) = loss.through(&mut cnn.head, responses, batch, loss.total_weight(batch), Dropout::new(rate, seed));
+            let (loss, gradient) = loss.through(
+                &mut cnn.head,
+                responses,
+                batch,
+                loss.total_weight(batch),
+                Dropout::new(rate, seed),
+            );
             cnn.backward(&rows, &starts, &gradient);
             loss
         };
-        plan.run(&mut cnn, |epoch| plan.shuffled(posts.len(), epoch), learn, |cnn| score(held_out, || cnn.logits_of(&held)))?;
+        plan.run(
+            &mut cnn,
+            |epoch| plan.shuffled(posts.len(), epoch),
+            learn,
+            |cnn| score(held_out, || cnn.logits_of(&held)),
+        )?;
         Ok(cnn)
     }
 
     pub fn read(folder: &Path, labels: usize) -> Result<Self> {
-        let (vectors, mut weights) = (WordVectors::read(folder)?, Checkpoint::open(&folder.join(Self::FILE))?);
-        let convolution = |window| Linear::read(&mut weights, &[format!("window{window}")], [FILTERS, window * vectors.width], Precision::F32);
+        let (vectors, mut weights) =
+            (WordVectors::read(folder)?, Checkpoint::open(&folder.join(Self::FILE))?);
+        let convolution = |window| {
+            Linear::read(
+                &mut weights,
+                &[format!("window{window}")],
+                [FILTERS, window * vectors.width],
+                Precision::F32,
+            )
+        };
         let convolutions = WINDOWS.map(convolution).into_iter().collect::<argmine_encoder::Result<_>>()?;
-        Ok(Self { vectors, convolutions, head: Head::read(&mut weights, Family::Bert, &[WINDOWS.len() * FILTERS, labels])? })
+        Ok(Self {
+            vectors,
+            convolutions,
+            head: Head::read(&mut weights, Family::Bert, &[WINDOWS.len() * FILTERS, labels])?,
+        })
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
@@ -91,7 +136,9 @@ impl Cnn {
 
     fn logits_of(&self, posts: &[(Vec<u32>, bool)]) -> Vec<Vec<f32>> {
         let logits = |posts: &[(Vec<u32>, bool)]| {
-            self.head.logits(self.respond(&posts.iter().map(|post| &post.0[..]).collect::<Vec<_>>()).0).to_rows()
+            self.head
+                .logits(self.respond(&posts.iter().map(|post| &post.0[..]).collect::<Vec<_>>()).0)
+                .to_rows()
         };
         posts.par_chunks(POSTS_AT_ONCE).flat_map_iter(logits).collect()
     }
@@ -104,16 +151,21 @@ impl Cnn {
     }
 
     fn respond(&self, posts: &[&[u32]]) -> Responses {
-        let (posts, width): (Vec<_>, _) = (posts.iter().map(|rows| self.laid_out(rows)).collect(), self.vectors.width);
+        let (posts, width): (Vec<_>, _) =
+            (posts.iter().map(|rows| self.laid_out(rows)).collect(), self.vectors.width);
         let mut greatest = Matrix::zeros(posts.len(), WINDOWS.len() * FILTERS);
         let mut starts = vec![None; greatest.len()];
         for (index, (convolution, window)) in self.convolutions.iter().zip(WINDOWS).enumerate() {
-            let places: Vec<_> = (0..posts.len()).flat_map(|post| (0..=posts[post].len() / width - window).map(move |start| (post, start))).collect();
+            let places: Vec<_> = (0..posts.len())
+                .flat_map(|post| (0..=posts[post].len() / width - window).map(move |start| (post, start)))
+                .collect();
             let mut windows = Matrix::stale(places.len(), window * width);
             windows.par_chunks_mut(window * width).zip(&places).for_each(|(to, &(post, start))| {
                 to.copy_from_slice(&posts[post][start * width..][..window * width]);
             });
-            for (responses, &(post, start)) in convolution.forward(&windows, None).chunks(FILTERS).zip(&places) {
+            for (responses, &(post, start)) in
+                convolution.forward(&windows, None).chunks(FILTERS).zip(&places)
+            {
                 for (at, &response) in ((post * WINDOWS.len() + index) * FILTERS..).zip(responses) {
                     if response > greatest[at] {
                         (greatest[at], starts[at]) = (response, Some(start));
@@ -126,7 +178,8 @@ impl Cnn {
 
     /// Only the window of a filter's greatest response has a gradient.
     fn backward(&mut self, posts: &[&[u32]], starts: &[Option<usize>], gradient: &Matrix) {
-        let (posts, width): (Vec<_>, _) = (posts.iter().map(|rows| self.laid_out(rows)).collect(), self.vectors.width);
+        let (posts, width): (Vec<_>, _) =
+            (posts.iter().map(|rows| self.laid_out(rows)).collect(), self.vectors.width);
         for (index, (convolution, window)) in self.convolutions.iter_mut().zip(WINDOWS).enumerate() {
             let [weight, bias] = &mut convolution.tensors_mut()[..] else { unreachable!("it has a bias") };
             let filters = weight.gradient.par_chunks_mut(window * width).zip(&mut bias.gradient);
@@ -135,7 +188,10 @@ impl Cnn {
                     let at = (post * WINDOWS.len() + index) * FILTERS + filter;
                     let (Some(start), slope) = (starts[at], gradient[at]) else { continue };
                     *d_bias += slope;
-                    d_weight.iter_mut().zip(&values[start * width..]).for_each(|(total, value)| *total += slope * value);
+                    d_weight
+                        .iter_mut()
+                        .zip(&values[start * width..])
+                        .for_each(|(total, value)| *total += slope * value);
                 }
             });
         }
@@ -154,5 +210,31 @@ impl Module for Cnn {
     fn refresh(&mut self) {
         self.convolutions.iter_mut().for_each(Linear::refresh);
         self.head.refresh();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gradient_is_the_slope_of_the_responses() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "a 0.5 -1\nb 0.25 0.75\nc -0.5 0.1\n").unwrap();
+        let mut cnn = Cnn::random(WordVectors::from_file(file.path()).unwrap(), 2, 0);
+        let posts: [&[u32]; 2] = [&[0, 1, 2, 2, 1, 0, 0], &[1]];
+        let (responses, starts) = cnn.respond(&posts);
+        cnn.backward(&posts, &starts, &Matrix::from_slice(&vec![1.0; responses.len()], responses.cols()));
+        for (tensor, at) in (0..6).flat_map(|tensor| (0..40).map(move |at| (tensor, at))) {
+            let [up, down, _] = [1e-3, -2e-3, 1e-3].map(|shift| {
+                cnn.tensors_mut()[tensor].values[at] += shift;
+                cnn.refresh();
+                cnn.respond(&posts).0.iter().map(|&response| f64::from(response)).sum::<f64>()
+            });
+            assert!(
+                (((up - down) / 2e-3) as f32 - cnn.tensors()[tensor].gradient[at]).abs() < 1e-2,
+                "{tensor} {at}"
+            );
+        }
     }
 }

@@ -25,23 +25,40 @@ pub(crate) enum Contrast {
     Pairs { margin: f32 },
 }
 
-pub(crate) fn contrast(recipe: &Recipe, contrast: Contrast, data: &Dataset, work: Work, runtime: &Runtime) -> Result<Embedder> {
-    if recipe.batch_size.is_some_and(|size| !(3..=256).contains(&size)) || data.counts().iter().all(|&count| count < 2) {
-        return Err(Error::Invalid("contrastive training needs posts that share a label, in batches of 3 to 256".into()));
+pub(crate) fn contrast(
+    recipe: &Recipe,
+    contrast: Contrast,
+    data: &Dataset,
+    work: Work,
+    runtime: &Runtime,
+) -> Result<Embedder> {
+    if recipe.batch_size.is_some_and(|size| !(3..=256).contains(&size))
+        || data.counts().iter().all(|&count| count < 2)
+    {
+        return Err(Error::Invalid(
+            "contrastive training needs posts that share a label, in batches of 3 to 256".into(),
+        ));
     }
-    let recipe = Recipe { pooling: recipe.pooling.clone().or(Some(TokenPooling::Mean.into())), ..recipe.clone() };
-    let (plan, opened) = start(&recipe, data.examples.len(), &digest(&(data, format!("{contrast:?}"))), work, runtime)?;
+    let recipe =
+        Recipe { pooling: recipe.pooling.clone().or(Some(TokenPooling::Mean.into())), ..recipe.clone() };
+    let (plan, opened) =
+        start(&recipe, data.examples.len(), &digest(&(data, format!("{contrast:?}"))), work, runtime)?;
     let mut embedder = opened.embedder;
     let tokens = embedder.tokenize(&data.texts().into_iter().map(Query::from).collect::<Vec<_>>());
     let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (post, example) in data.examples.iter().enumerate() {
-        groups.entry(example.topic.as_ref().filter(|_| matches!(contrast, Contrast::WithinTopics))).or_default().push(post);
+        groups
+            .entry(example.topic.as_ref().filter(|_| matches!(contrast, Contrast::WithinTopics)))
+            .or_default()
+            .push(post);
     }
     let batches = |epoch| {
         let (mut random, mut batches) = (seeded(recipe.seed, FIRST_EPOCH + epoch as u64), Vec::new());
         for mut posts in groups.values().cloned() {
             posts.shuffle(&mut random);
-            batches.extend(posts.chunks(posts.len().div_ceil(posts.len().div_ceil(plan.batch_size))).map(Vec::from));
+            batches.extend(
+                posts.chunks(posts.len().div_ceil(posts.len().div_ceil(plan.batch_size))).map(Vec::from),
+            );
         }
         batches.shuffle(&mut random);
         batches
@@ -50,7 +67,8 @@ pub(crate) fn contrast(recipe: &Recipe, contrast: Contrast, data: &Dataset, work
     let learn = |encoder: &mut Encoder, posts: &[usize], seed| {
         let batch = Batch::new(posts.iter().map(|&post| &tokens[post]));
         let (vectors, tape) = encoder.embed_for_training(&batch, &pooling, seed);
-        let (loss, gradient) = contrast.loss(&vectors, &posts.iter().map(|&post| data.examples[post].label).collect::<Vec<_>>());
+        let (loss, gradient) =
+            contrast.loss(&vectors, &posts.iter().map(|&post| data.examples[post].label).collect::<Vec<_>>());
         encoder.backward(tape, &batch, &pooling, &gradient);
         loss
     };
@@ -62,13 +80,18 @@ impl Contrast {
     /// The loss, and its gradient. One post's cosines are held at a time.
     fn loss(self, vectors: &Matrix, labels: &[usize]) -> (f32, Matrix) {
         let posts = 0..labels.len();
-        let lengths: Vec<_> = posts.clone().map(|post| dot(vectors.row(post), vectors.row(post)).sqrt().max(1e-12)).collect();
-        let partners: Vec<_> = labels.iter().map(|own| labels.iter().filter(|&label| label == own).count() - 1).collect();
+        let lengths: Vec<_> =
+            posts.clone().map(|post| dot(vectors.row(post), vectors.row(post)).sqrt().max(1e-12)).collect();
+        let partners: Vec<_> =
+            labels.iter().map(|own| labels.iter().filter(|&label| label == own).count() - 1).collect();
         let (mut loss, mut gradient) = (0.0, Matrix::zeros(labels.len(), vectors.cols()));
         for anchor in posts.clone() {
             let others: Vec<_> = posts.clone().filter(|&post| post != anchor).collect();
-            let cosine = |&other: &usize| dot(vectors.row(anchor), vectors.row(other)) / (lengths[anchor] * lengths[other]);
-            let pairs: Vec<_> = others.iter().map(|other| (cosine(other), labels[*other] == labels[anchor])).collect();
+            let cosine = |&other: &usize| {
+                dot(vectors.row(anchor), vectors.row(other)) / (lengths[anchor] * lengths[other])
+            };
+            let pairs: Vec<_> =
+                others.iter().map(|other| (cosine(other), labels[*other] == labels[anchor])).collect();
             let terms = match self {
                 Self::WithinTopics => picking(&pairs, &partners),
                 Self::Pairs { margin } => distancing(&pairs, &partners, margin),
@@ -76,8 +99,11 @@ impl Contrast {
             for ((&other, (cosine, _)), (term, slope)) in others.iter().zip(pairs).zip(terms) {
                 loss += term;
                 for (moved, fixed) in [(anchor, other), (other, anchor)] {
-                    for ((gradient, own), theirs) in gradient.row_mut(moved).iter_mut().zip(vectors.row(moved)).zip(vectors.row(fixed)) {
-                        *gradient += slope * (theirs / lengths[fixed] - cosine * own / lengths[moved]) / lengths[moved];
+                    for ((gradient, own), theirs) in
+                        gradient.row_mut(moved).iter_mut().zip(vectors.row(moved)).zip(vectors.row(fixed))
+                    {
+                        *gradient += slope * (theirs / lengths[fixed] - cosine * own / lengths[moved])
+                            / lengths[moved];
                     }
                 }
             }
@@ -139,10 +165,12 @@ mod tests {
     /// PyTorch went through the pairs one by one, as a Siamese network does.
     #[test]
     fn all_pairs_at_once_equal_one_pair_at_a_time() {
-        let golden: serde_json::Value = serde_json::from_str(include_str!("../../tests/golden/pairs.json")).unwrap();
+        let golden: serde_json::Value =
+            serde_json::from_str(include_str!("../../tests/golden/pairs.json")).unwrap();
         let numbers = |key: &str| serde_json::from_value::<Vec<f32>>(golden[key].clone()).unwrap();
         let labels: Vec<_> = numbers("labels").into_iter().map(|label| label as usize).collect();
-        let (loss, gradient) = Contrast::Pairs { margin: 0.5 }.loss(&Matrix::from_slice(&numbers("vectors"), 6), &labels);
+        let (loss, gradient) =
+            Contrast::Pairs { margin: 0.5 }.loss(&Matrix::from_slice(&numbers("vectors"), 6), &labels);
         assert!((loss - numbers("loss")[0]).abs() < 1e-6);
         assert!(gradient.iter().zip(numbers("gradient")).all(|(ours, theirs)| (ours - theirs).abs() < 1e-7));
     }

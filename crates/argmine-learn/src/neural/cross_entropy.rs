@@ -18,7 +18,9 @@ pub(super) struct CrossEntropy<'a> {
 
 impl<'a> CrossEntropy<'a> {
     pub fn new(data: &'a Dataset, recipe: &Recipe) -> Self {
-        let weight = |count: usize| if recipe.class_weights == Some(true) { (count.max(1) as f32).recip() } else { 1.0 };
+        let weight = |count: usize| {
+            if recipe.class_weights == Some(true) { (count.max(1) as f32).recip() } else { 1.0 }
+        };
         Self { data, weights: data.counts().into_iter().map(weight).collect() }
     }
 
@@ -27,13 +29,21 @@ impl<'a> CrossEntropy<'a> {
     }
 
     /// Adds to the head's gradient. Returns these posts' part of the loss, and the gradient of their vectors.
-    pub fn through(&self, head: &mut Head, vectors: Matrix, posts: &[usize], total_weight: f32, dropout: Dropout) -> (f32, Matrix) {
+    pub fn through(
+        &self,
+        head: &mut Head,
+        vectors: Matrix,
+        posts: &[usize],
+        total_weight: f32,
+        dropout: Dropout,
+    ) -> (f32, Matrix) {
         let (mut logits, tape) = head.logits_for_training(vectors, dropout);
         let mut loss = 0.0;
         for (row, example) in posts.iter().map(|&post| &self.data.examples[post]).enumerate() {
             let (weight, scores) = (self.weights[example.label] / total_weight, softmax(logits.row(row)));
             for (label, (gradient, score)) in logits.row_mut(row).iter_mut().zip(scores).enumerate() {
-                let target = example.target.as_ref().map_or(f32::from(label == example.label), |target| target[label]);
+                let target =
+                    example.target.as_ref().map_or(f32::from(label == example.label), |target| target[label]);
                 loss -= weight * target * (score + f32::MIN_POSITIVE).ln();
                 *gradient = weight * (score - target);
             }

@@ -42,7 +42,9 @@ impl Embedder {
     pub(crate) fn pooled(mut self, pooling: Pooling) -> Result<Self> {
         if !pooling.fits(self.encoder.config.layers) {
             let layers = self.encoder.config.layers;
-            return Err(Error::Invalid(format!("the recipe pools a layer that the encoder's {layers} do not include")));
+            return Err(Error::Invalid(format!(
+                "the recipe pools a layer that the encoder's {layers} do not include"
+            )));
         }
         self.description.pooling = Some(pooling.clone());
         Ok(Self { fingerprint: digest(&(&self.fingerprint, &pooling)), pooling, ..self })
@@ -60,9 +62,7 @@ impl Embedder {
     }
 
     pub(crate) fn vectors(&self, tokens: &[Tokens]) -> Vec<Vec<f32>> {
-        map_batches(tokens, |batch| {
-            self.encoder.embed(batch, &self.pooling).to_rows()
-        })
+        map_batches(tokens, |batch| self.encoder.embed(batch, &self.pooling).to_rows())
     }
 
     pub(crate) fn tokenize(&self, queries: &[Query]) -> Vec<Tokens> {
@@ -78,17 +78,21 @@ impl Embedder {
 
     /// What makes sentence-transformers pool and cut as this model does. It knows only the last layer.
     fn save_modules(&self, folder: &Path) -> Result<()> {
-        let module = |index: usize, path, kind| {
-            json!({ "idx": index, "name": index.to_string(), "path": path, "type": format!("sentence_transformers.models.{kind}") })
-        };
+        let module = |index: usize, path, kind| json!({ "idx": index, "name": index.to_string(), "path": path, "type": format!("sentence_transformers.models.{kind}") });
         let pooling = json!({
             "word_embedding_dimension": self.encoder.config.width,
             "pooling_mode_cls_token": self.pooling.tokens == TokenPooling::Cls,
             "pooling_mode_mean_tokens": self.pooling.tokens == TokenPooling::Mean,
         });
-        write_json(&folder.join("modules.json"), &[module(0, "", "Transformer"), module(1, "1_Pooling", "Pooling")])?;
+        write_json(
+            &folder.join("modules.json"),
+            &[module(0, "", "Transformer"), module(1, "1_Pooling", "Pooling")],
+        )?;
         write_json(&folder.join("1_Pooling/config.json"), &pooling)?;
-        Ok(write_json(&folder.join("sentence_bert_config.json"), &json!({ "max_seq_length": self.tokenizer.max_tokens }))?)
+        Ok(write_json(
+            &folder.join("sentence_bert_config.json"),
+            &json!({ "max_seq_length": self.tokenizer.max_tokens }),
+        )?)
     }
 
     /// Ends training on `data`, after which the model describes itself as an embedding model.

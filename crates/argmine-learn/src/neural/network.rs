@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use argmine_encoder::checkpoint::{self, Number};
-use argmine_encoder::{Encoder, Head, Matrix, Module, Precision, Tensor, Tokens, map_batches};
+use argmine_encoder::{Batch, Encoder, Head, Matrix, Module, Precision, Tensor, Tokens, map_batches};
 
 use super::{Embedder, Opened};
 use crate::{Error, Query, Result, Runtime};
@@ -21,7 +21,9 @@ pub(crate) struct Network {
 impl Network {
     pub fn read(mut opened: Opened, name: &str) -> Result<Self> {
         let head = opened.read_head()?.ok_or_else(|| {
-            Error::Invalid(format!("`{name}` has no head for classifying sequences; train one with `argmine train --base {name}`"))
+            Error::Invalid(format!(
+                "`{name}` has no head for classifying sequences; train one with `argmine train --base {name}`"
+            ))
         })?;
         Ok(Self { embedder: opened.embedder, locals: opened.locals, head })
     }
@@ -44,11 +46,15 @@ impl Network {
         [tokens.into()].into_iter().chain((0..self.locals.len()).map(half)).collect()
     }
 
-    /// What the head reads, a row for each post.
-    pub fn vectors(&self, tokens: &[Tokens]) -> Matrix {
+    /// What the head reads, a row for each post; with a seed, under the encoders' dropout.
+    pub fn vectors(&self, tokens: &[Tokens], seed: Option<u64>) -> Matrix {
         let (width, pooling) = (self.embedder.width(), &self.embedder.pooling);
         let embed = |(encoder, view): (&Encoder, Cow<[Tokens]>)| {
-            Matrix::from_slice(&map_batches(&view, |batch| encoder.embed(batch, pooling).to_vec()), width)
+            let vectors = |batch: &Batch| match seed {
+                Some(seed) => encoder.embed_with_dropout(batch, pooling, seed),
+                None => encoder.embed(batch, pooling),
+            };
+            Matrix::from_slice(&map_batches(&view, |batch| vectors(batch).to_vec()), width)
         };
         Matrix::side_by_side(&self.encoders().zip(self.views(tokens)).map(embed).collect::<Vec<_>>())
     }
@@ -60,7 +66,10 @@ impl Network {
 
     pub fn logits_of(&self, tokens: &[Tokens]) -> Vec<Vec<f32>> {
         const POSTS_AT_ONCE: usize = 4096;
-        tokens.chunks(POSTS_AT_ONCE).flat_map(|tokens| self.head.logits(self.vectors(tokens)).to_rows()).collect()
+        tokens
+            .chunks(POSTS_AT_ONCE)
+            .flat_map(|tokens| self.head.logits(self.vectors(tokens, None)).to_rows())
+            .collect()
     }
 
     /// Ends training. The temperature goes into the last layer, so that other programs get it too.
@@ -88,7 +97,8 @@ impl Opened {
     pub fn read_head(&mut self) -> Result<Option<Head>> {
         let (description, family) = (&self.embedder.description, self.embedder.encoder.config.family);
         let sizes = [&[self.width()], &description.hidden[..], &[description.labels.len()]].concat();
-        let present = Head::is_in(&self.head, family, &sizes) && !self.embedder.encoder.config.is_for_tokens();
+        let present =
+            Head::is_in(&self.head, family, &sizes) && !self.embedder.encoder.config.is_for_tokens();
         Ok(present.then(|| Head::read(&mut self.head, family, &sizes)).transpose()?)
     }
 }

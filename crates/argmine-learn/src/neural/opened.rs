@@ -68,8 +68,10 @@ impl Opened {
         if description.pooling.as_ref().is_some_and(|pooling| !pooling.fits(config.layers)) {
             return Err(Error::file(folder, "argmine.json pools a layer that the encoder does not have"));
         }
-        tokenizer.max_tokens = description.max_tokens.map_or(tokenizer.max_tokens, |most| most.clamp(8, tokenizer.max_tokens));
-        let local = |file| Encoder::read(&mut Checkpoint::open(&folder.join(file))?, config.clone(), precision);
+        tokenizer.max_tokens =
+            description.max_tokens.map_or(tokenizer.max_tokens, |most| most.clamp(8, tokenizer.max_tokens));
+        let local =
+            |file| Encoder::read(&mut Checkpoint::open(&folder.join(file))?, config.clone(), precision);
         let locals = LOCAL_FILES.into_iter().filter(|_| description.global_local).map(local);
         let locals = locals.collect::<argmine_encoder::Result<_>>()?;
         if !runtime.normalise {

@@ -1,7 +1,7 @@
 //! Opening a recipe's base for training, and filling in the recipe's defaults to suit it.
 
-use argmine_encoder::Module;
 use argmine_encoder::checkpoint::Checkpoint;
+use argmine_encoder::{Module, Precision};
 
 use super::trainer::{LOW_RANK, Plan};
 use super::{Embedder, Opened};
@@ -9,7 +9,13 @@ use crate::work::Work;
 use crate::{Recipe, Result, Runtime, Tuning, seeded};
 
 /// Opens the base and makes its weights trainable. `data` stands for all that training will see.
-pub(super) fn start<'a>(recipe: &Recipe, posts: usize, data: &str, work: Work, runtime: &'a Runtime) -> Result<(Plan<'a>, Opened)> {
+pub(super) fn start<'a>(
+    recipe: &Recipe,
+    posts: usize,
+    data: &str,
+    work: Work,
+    runtime: &'a Runtime,
+) -> Result<(Plan<'a>, Opened)> {
     let tuning = recipe.tuning.unwrap_or(Tuning::Full);
     // A head over a frozen encoder learns from the very vectors that it will be given.
     let precision = if tuning == Tuning::Frozen { runtime.inference() } else { runtime.training() };
@@ -30,6 +36,9 @@ pub(super) fn start<'a>(recipe: &Recipe, posts: usize, data: &str, work: Work, r
             (encoder.config.dropout, encoder.config.attention_dropout) = (rate, rate);
         }
         encoder.config.independent_labels = false;
+        if runtime.precision == Some(Precision::Int8) {
+            encoder.quantise_backward();
+        }
         encoder.set_trainable(tuning == Tuning::Full);
         match adapter {
             Some(adapter) => encoder.reopen_adapter(&mut Checkpoint::open(adapter)?)?,
@@ -68,7 +77,10 @@ fn filled(recipe: &Recipe, tuning: Tuning, posts: usize, base: &Opened) -> Recip
         batch_size: Some(batch_size),
         class_weights: recipe.class_weights.or(Some(adapting)),
         dropout: recipe.dropout.or(Some(config.dropout)),
-        max_tokens: recipe.max_tokens.or(base.embedder.description.max_tokens).map(|most| most.min(config.max_tokens())),
+        max_tokens: recipe
+            .max_tokens
+            .or(base.embedder.description.max_tokens)
+            .map(|most| most.min(config.max_tokens())),
         ..recipe.clone()
     }
 }

@@ -32,11 +32,12 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// `inputs` stands for all that training starts from and will see.
     pub fn new(recipe: Recipe, inputs: &impl Serialize, work: Work, runtime: &'a Runtime) -> Self {
-        let (Some(epochs), Some(batch_size), Some(learning_rate)) = (recipe.epochs, recipe.batch_size, recipe.learning_rate)
+        let (Some(epochs), Some(batch_size), Some(learning_rate)) =
+            (recipe.epochs, recipe.batch_size, recipe.learning_rate)
         else {
             unreachable!("the defaults are filled in")
         };
-        let name = digest(&(&recipe, inputs, Isa::best().name()));
+        let name = digest(&(&recipe, inputs, Isa::best().name(), format!("{:?}", runtime.precision)));
         let checkpoints = Checkpoints::new(work.runs().join(&name[..16]));
         Self { recipe, epochs, batch_size, learning_rate, name, checkpoints, runtime }
     }

@@ -8,11 +8,11 @@ use std::path::Path;
 use argmine_encoder::checkpoint::{self, Checkpoint, Named, Number};
 use argmine_encoder::files::{read_json, write_json};
 use argmine_encoder::{Config, Tokenizer};
-use argmine_posts::words::{self, Kind};
 use argmine_posts::Form;
+use argmine_posts::words::{self, Kind};
 
-use super::embedder::tokenize;
 use super::Embedder;
+use super::embedder::tokenize;
 use crate::{Error, Query, Result};
 
 /// As in the claim-hashtag paper. The files list the commonest words first.
@@ -37,7 +37,9 @@ impl WordVectors {
     pub fn of_encoder(Embedder { encoder, tokenizer, .. }: Embedder) -> Self {
         let (mut values, width) = (encoder.word_vectors().values.clone(), encoder.config.width);
         // Token embeddings are far shorter than GloVe's, for which the CNN's settings were chosen.
-        let scale = 0.4 / (values.iter().map(|value| f64::from(value * value)).sum::<f64>() / values.len() as f64).sqrt() as f32;
+        let scale = 0.4
+            / (values.iter().map(|value| f64::from(value * value)).sum::<f64>() / values.len() as f64).sqrt()
+                as f32;
         values.iter_mut().for_each(|value| *value *= scale);
         Self { values, width, lookup: Lookup::Tokens(Box::new((tokenizer, encoder.config))) }
     }
@@ -51,7 +53,9 @@ impl WordVectors {
                 true => binary_entry(&mut file, width),
                 false => text_entry(&mut file, &mut width),
             };
-            match entry.map_err(|cause| Error::file(path, format!("line {line} is not a word vector: {cause}")))? {
+            match entry
+                .map_err(|cause| Error::file(path, format!("line {line} is not a word vector: {cause}")))?
+            {
                 Some((_, vector)) if vector.is_empty() => {}
                 Some((word, vector)) if words.len() < MOST_WORDS => {
                     let row = words.len() as u32;
@@ -80,10 +84,16 @@ impl WordVectors {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let table = Named { name: "vectors".into(), shape: vec![self.values.len() / self.width, self.width], values: &self.values };
+        let table = Named {
+            name: "vectors".into(),
+            shape: vec![self.values.len() / self.width, self.width],
+            values: &self.values,
+        };
         checkpoint::write(&folder.join(TABLE), &[table], Number::F32, &[])?;
         match &self.lookup {
-            Lookup::Tokens(parts) => parts.0.save(folder).and(write_json(&folder.join("config.json"), &parts.1.to_json(None)))?,
+            Lookup::Tokens(parts) => {
+                parts.0.save(folder).and(write_json(&folder.join("config.json"), &parts.1.to_json(None)))?
+            }
             Lookup::Words(rows) => {
                 let mut words: Vec<_> = rows.keys().collect();
                 words.sort_by_key(|&word| rows[word]);
@@ -96,7 +106,12 @@ impl WordVectors {
     /// The rows of each post's words, and whether the post was cut. Unknown words are passed over.
     pub fn rows(&self, queries: &[Query], form: Form) -> Vec<(Vec<u32>, bool)> {
         let known = match &self.lookup {
-            Lookup::Tokens(parts) => return tokenize(&parts.0, form, queries).into_iter().map(|tokens| (tokens.ids, tokens.cut)).collect(),
+            Lookup::Tokens(parts) => {
+                return tokenize(&parts.0, form, queries)
+                    .into_iter()
+                    .map(|tokens| (tokens.ids, tokens.cut))
+                    .collect();
+            }
             Lookup::Words(known) => known,
         };
         let row = |word: words::Word| match word.kind {
@@ -129,14 +144,20 @@ type Entry = io::Result<Option<(String, Vec<f32>)>>;
 /// A blank line gives no numbers, and nor does word2vec's header, which sets the `width`.
 fn text_entry(file: &mut impl BufRead, width: &mut usize) -> Entry {
     let mut line = String::new();
-    let unreadable = |_| io::Error::other("it is not UTF-8 text; unpack a packed file, and end a binary one's name in .bin");
+    let unreadable = |_| {
+        io::Error::other("it is not UTF-8 text; unpack a packed file, and end a binary one's name in .bin")
+    };
     if file.take(MOST_LINE_BYTES).read_line(&mut line).map_err(unreadable)? == 0 {
         return Ok(None);
     }
     let cells: Vec<_> = line.trim_start_matches('\u{feff}').split_ascii_whitespace().collect();
     match cells[..] {
         [] => return Ok(Some(Default::default())),
-        [count, size] if *width == 0 && count.parse::<u64>().is_ok() && let Ok(size @ 1..=8192) = size.parse() => {
+        [count, size]
+            if *width == 0
+                && count.parse::<u64>().is_ok()
+                && let Ok(size @ 1..=8192) = size.parse() =>
+        {
             *width = size;
             return Ok(Some(Default::default()));
         }
@@ -144,11 +165,17 @@ fn text_entry(file: &mut impl BufRead, width: &mut usize) -> Entry {
         _ => {}
     }
     // A few of GloVe's words hold spaces, or are one.
-    let (word, numbers) = cells.split_at(cells.len().saturating_sub(*width).max(usize::from(!line.starts_with(' '))));
-    let vector: Vec<f32> = numbers.iter().map_while(|number| number.parse().ok().filter(|number: &f32| number.is_finite())).collect();
+    let (word, numbers) =
+        cells.split_at(cells.len().saturating_sub(*width).max(usize::from(!line.starts_with(' '))));
+    let vector: Vec<f32> = numbers
+        .iter()
+        .map_while(|number| number.parse().ok().filter(|number: &f32| number.is_finite()))
+        .collect();
     match vector.len() == *width {
         true => Ok(Some((word.join(" "), vector))),
-        false => Err(io::Error::other(format!("a word and {width} numbers were expected, with spaces between them"))),
+        false => Err(io::Error::other(format!(
+            "a word and {width} numbers were expected, with spaces between them"
+        ))),
     }
 }
 

@@ -25,7 +25,8 @@ fn quadrant([x, y]: [f32; 2]) -> Role {
 impl Map {
     /// For vectors of length 1. Too few posts have no map.
     pub fn new(vectors: &[&[f32]], labels: &[usize], names: &[String]) -> Option<Self> {
-        let perplexity = Some((vectors.len().saturating_sub(2) / 3).min(30)).filter(|&perplexity| perplexity >= 2)?;
+        let perplexity =
+            Some((vectors.len().saturating_sub(2) / 3).min(30)).filter(|&perplexity| perplexity >= 2)?;
         let mut random = seeded(0, 0);
         let start: Vec<f32> = (0..2 * vectors.len()).map(|_| random.random_range(-1e-4..1e-4)).collect();
         let places = bhtsne::tSNE::<f32, _, 2>::new(vectors)
@@ -34,18 +35,34 @@ impl Map {
             .barnes_hut(0.5, |one, other| (2.0 - 2.0 * dot(one, other)).max(0.0).sqrt())
             .embedding();
         let places = places.as_chunks::<2>().0;
-        let centre = [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f32>() / places.len() as f32);
-        let reach = places.iter().map(|[x, y]| (x - centre[0]).hypot(y - centre[1])).fold(f32::MIN_POSITIVE, f32::max);
+        let centre =
+            [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f32>() / places.len() as f32);
+        let reach = places
+            .iter()
+            .map(|[x, y]| (x - centre[0]).hypot(y - centre[1]))
+            .fold(f32::MIN_POSITIVE, f32::max);
         // t-SNE's own orientation is chance, so every whole degree is tried, and its mirror image.
         let turned = |turn: u16| {
-            let ((sin, cos), mirror) = (f32::from(turn).to_radians().sin_cos(), if turn < 360 { 1.0 } else { -1.0 });
-            let places = places.iter().map(move |[x, y]| (mirror * (x - centre[0]) / reach, (y - centre[1]) / reach));
+            let ((sin, cos), mirror) =
+                (f32::from(turn).to_radians().sin_cos(), if turn < 360 { 1.0 } else { -1.0 });
+            let places =
+                places.iter().map(move |[x, y]| (mirror * (x - centre[0]) / reach, (y - centre[1]) / reach));
             places.map(move |(x, y)| [cos * x - sin * y, sin * x + cos * y]).zip(labels)
         };
         let roles = Role::of_all(names);
-        let in_place = |turn| roles.as_ref().map(|roles| turned(turn).filter(|&(place, &label)| quadrant(place) == roles[label]).count());
+        let in_place = |turn| {
+            roles
+                .as_ref()
+                .map(|roles| turned(turn).filter(|&(place, &label)| quadrant(place) == roles[label]).count())
+        };
         let best = (0..720).rev().max_by_key(|&turn| in_place(turn))?;
-        let counts = |role| (0..names.len()).map(|label| turned(best).filter(|&(place, &own)| own == label && quadrant(place) == role).count()).collect();
+        let counts = |role| {
+            (0..names.len())
+                .map(|label| {
+                    turned(best).filter(|&(place, &own)| own == label && quadrant(place) == role).count()
+                })
+                .collect()
+        };
         Some(Self {
             points: turned(best).map(|([x, y], &label)| (x, y, label)).collect(),
             quadrants: roles.is_some().then(|| Role::ALL.map(|role| (role, counts(role))).into()),

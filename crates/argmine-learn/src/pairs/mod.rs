@@ -78,7 +78,10 @@ impl PairStudy {
         let sets = [others.select(&train), others.select(&test), held_out];
         let study = Self { all, topic: topic.into(), sets, scores: Vec::new(), maps: Vec::new() };
         match study.counts().into_iter().find(|count| count.balanced_pairs == 0) {
-            Some(count) => Err(Error::Invalid(format!("the {} {} posts must make both similar and dissimilar pairs", count.posts, count.set))),
+            Some(count) => Err(Error::Invalid(format!(
+                "the {} {} posts must make both similar and dissimilar pairs",
+                count.posts, count.set
+            ))),
             None => Ok(study),
         }
     }
@@ -92,8 +95,14 @@ impl PairStudy {
     pub fn counts(&self) -> Vec<PairCount> {
         let count = |(set, data): (_, &Dataset)| {
             let pairs = |posts: usize| posts * posts.saturating_sub(1);
-            let (all, similar) = (pairs(data.examples.len()), data.counts().into_iter().map(pairs).sum::<usize>());
-            PairCount { set, posts: data.examples.len(), pairs: all, balanced_pairs: 2 * similar.min(all - similar) }
+            let (all, similar) =
+                (pairs(data.examples.len()), data.counts().into_iter().map(pairs).sum::<usize>());
+            PairCount {
+                set,
+                posts: data.examples.len(),
+                pairs: all,
+                balanced_pairs: 2 * similar.min(all - similar),
+            }
         };
         SETS.into_iter().zip(&self.sets).map(count).collect()
     }
@@ -105,15 +114,24 @@ impl PairStudy {
 
     /// Scores a model, and if asked maps all the posts by it.
     pub fn add(&mut self, name: &str, model: &Embedder, with_map: bool) {
-        let vectors = |data: &Dataset| model.embed(&data.texts()).into_iter().map(|(vector, _)| crate::unit(vector)).collect::<Vec<_>>();
+        let vectors = |data: &Dataset| {
+            model.embed(&data.texts()).into_iter().map(|(vector, _)| crate::unit(vector)).collect::<Vec<_>>()
+        };
         for (set, data) in SETS.into_iter().zip(&self.sets).skip(1) {
-            let [precision, recall, f1, accuracy] = score(&vectors(data), &data.truths(), &split::families(data));
+            let [precision, recall, f1, accuracy] =
+                score(&vectors(data), &data.truths(), &split::families(data));
             self.scores.push(PairScores { name: name.into(), set, precision, recall, f1, accuracy });
         }
         if with_map {
-            let sample = self.all.select(&split::share(&self.all, (MOST_MAPPED as f32 / self.all.examples.len() as f32).min(1.0), 0).0);
+            let sample = self.all.select(
+                &split::share(&self.all, (MOST_MAPPED as f32 / self.all.examples.len() as f32).min(1.0), 0).0,
+            );
             let vectors = vectors(&sample);
-            let map = Map::new(&vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(), &sample.truths(), &sample.labels);
+            let map = Map::new(
+                &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+                &sample.truths(),
+                &sample.labels,
+            );
             self.maps.extend(map.map(|map| (name.into(), map)));
         }
     }
@@ -132,7 +150,15 @@ impl PairStudy {
 /// separate evidence. A pair takes one bit.
 fn score(vectors: &[Vec<f32>], labels: &[usize], families: &[usize]) -> [Estimate; 4] {
     let is_near = |one: usize, other: usize| 1.0 - dot(&vectors[one], &vectors[other]) < THRESHOLD;
-    let row = |one: usize| (0..one.div_ceil(64)).map(|word| (64 * word..one.min(64 * word + 64)).map(|other| u64::from(is_near(one, other)) << (other % 64)).sum()).collect();
+    let row = |one: usize| {
+        (0..one.div_ceil(64))
+            .map(|word| {
+                (64 * word..one.min(64 * word + 64))
+                    .map(|other| u64::from(is_near(one, other)) << (other % 64))
+                    .sum()
+            })
+            .collect()
+    };
     let near: Vec<Vec<u64>> = (0..vectors.len()).into_par_iter().map(row).collect();
     let measure = |posts: Vec<usize>| {
         let mut times = vec![0.0; labels.len()];
@@ -141,27 +167,43 @@ fn score(vectors: &[Vec<f32>], labels: &[usize], families: &[usize]) -> [Estimat
         let mut counts = [[0.0f64; 2]; 2];
         for one in (0..labels.len()).filter(|&one| times[one] > 0.0) {
             for other in 0..one {
-                counts[usize::from(labels[one] == labels[other])][(near[one][other / 64] >> (other % 64) & 1) as usize] += times[one] * times[other];
+                counts[usize::from(labels[one] == labels[other])]
+                    [(near[one][other / 64] >> (other % 64) & 1) as usize] += times[one] * times[other];
             }
         }
         let [false_alarms, recall] = counts.map(|[far, near]| near / (far + near).max(1.0));
-        [recall / (recall + false_alarms).max(1e-12), recall, 2.0 * recall / (1.0 + recall + false_alarms), (1.0 + recall - false_alarms) / 2.0]
+        [
+            recall / (recall + false_alarms).max(1e-12),
+            recall,
+            2.0 * recall / (1.0 + recall + false_alarms),
+            (1.0 + recall - false_alarms) / 2.0,
+        ]
     };
     let resampler = Resampler::new(families.iter().copied());
-    let resampled: Vec<_> = (0..RESAMPLES).into_par_iter().map(|resample| measure(resampler.draw(resample))).collect();
+    let resampled: Vec<_> =
+        (0..RESAMPLES).into_par_iter().map(|resample| measure(resampler.draw(resample))).collect();
     let values = measure((0..labels.len()).collect());
-    std::array::from_fn(|score| Estimate::new(values[score], resampled.iter().map(|scores| scores[score]).collect()))
+    std::array::from_fn(|score| {
+        Estimate::new(values[score], resampled.iter().map(|scores| scores[score]).collect())
+    })
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn pair_scores_are_scikit_learn_s() {
-        let golden: serde_json::Value = serde_json::from_str(include_str!("../../tests/golden/pairs.json")).unwrap();
+        let golden: serde_json::Value =
+            serde_json::from_str(include_str!("../../tests/golden/pairs.json")).unwrap();
         let numbers = |key: &str| serde_json::from_value::<Vec<f32>>(golden[key].clone()).unwrap();
         let vectors: Vec<_> = numbers("vectors").chunks(6).map(|vector| crate::unit(vector.into())).collect();
         let labels: Vec<_> = numbers("labels").into_iter().map(|label| label as usize).collect();
         let scores = super::score(&vectors, &labels, &Vec::from_iter(0..labels.len()));
-        assert!(scores.iter().zip(numbers("scores")).all(|(ours, theirs)| (ours.value as f32 - theirs).abs() < 1e-6), "{scores:?}");
+        assert!(
+            scores
+                .iter()
+                .zip(numbers("scores"))
+                .all(|(ours, theirs)| (ours.value as f32 - theirs).abs() < 1e-6),
+            "{scores:?}"
+        );
     }
 }

@@ -219,10 +219,16 @@ impl Recipe {
             (self.head_epochs <= 10_000, "head_epochs must be at most 10000"),
             (positive(self.head_learning_rate), "head_learning_rate must be above 0"),
             (self.first_stage.is_none() || self.is_neural(), "only an encoder can have a first stage"),
-            (!self.global_local || self.method == Method::FineTune, "only a fine-tuned encoder can be global-local"),
+            (
+                !self.global_local || self.method == Method::FineTune,
+                "only a fine-tuned encoder can be global-local",
+            ),
             (self.vectors.is_none() || self.method == Method::Cnn, "only the `cnn` method reads vectors"),
             (
-                self.search.values().try_fold(1usize, |count, values| count.checked_mul(values.len())).is_some_and(|count| (1..=100).contains(&count)),
+                self.search
+                    .values()
+                    .try_fold(1usize, |count, values| count.checked_mul(values.len()))
+                    .is_some_and(|count| (1..=100).contains(&count)),
                 "a search must have from 1 to 100 combinations",
             ),
             (self.dropout.is_none_or(|rate| (0.0..1.0).contains(&rate)), "dropout must be from 0 to below 1"),

@@ -46,7 +46,8 @@ impl Recipe {
             toml::from_str::<Self>(&text).and(table(&text)).map_err(|cause| Error::file(path, cause))?
         } else if let Some((key, value)) = part.split_once('=') {
             // A shell takes the quotes off a word.
-            let value = table(&format!("value = {value}")).map_or(value.into(), |mut table| table["value"].take());
+            let value =
+                table(&format!("value = {value}")).map_or(value.into(), |mut table| table["value"].take());
             return self.set(key.trim(), value);
         } else {
             return Err(Error::Invalid(format!(
@@ -73,11 +74,13 @@ impl Recipe {
         }
         let mut settings = self.to_json();
         overlay(&mut settings, changes);
-        serde_json::from_value(settings).map_err(|cause| Error::Invalid(format!("in the recipe, `{name}`: {cause}")))
+        serde_json::from_value(settings)
+            .map_err(|cause| Error::Invalid(format!("in the recipe, `{name}`: {cause}")))
     }
 
     /// Every setting, each number with no more digits than it has.
     pub(crate) fn to_json(&self) -> Value {
-        serde_json::from_str(&serde_json::to_string(self).expect("a recipe is plain data")).expect("it is JSON")
+        serde_json::from_str(&serde_json::to_string(self).expect("a recipe is plain data"))
+            .expect("it is JSON")
     }
 }

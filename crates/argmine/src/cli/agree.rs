@@ -13,7 +13,8 @@ use super::input::{Input, gather};
 use super::records::{Formatting, record};
 use super::say;
 
-const ANNOTATOR_COLUMNS: [&str; 8] = ["annotator", "worker", "coder", "rater", "labeller", "labeler", "annotator_id", "worker_id"];
+const ANNOTATOR_COLUMNS: [&str; 8] =
+    ["annotator", "worker", "coder", "rater", "labeller", "labeler", "annotator_id", "worker_id"];
 
 /// Measures how far annotators agree, and gives their majority labels and their disputes
 ///
@@ -79,7 +80,13 @@ impl Agree {
         }
         let annotations = Annotations::new(decisions)?;
         let gold = (!self.gold.is_empty()).then(|| self.read_gold()).transpose()?;
-        let tables = [annotations.coefficients(), annotations.pairs(), annotations.annotators(gold.as_ref())?, annotations.majority(), annotations.disputes()];
+        let tables = [
+            annotations.coefficients(),
+            annotations.pairs(),
+            annotations.annotators(gold.as_ref())?,
+            annotations.majority(),
+            annotations.disputes(),
+        ];
         if let (Some(mut output), Some(folder)) = (output, &self.output) {
             for (file, rows) in FILES.iter().zip(&tables) {
                 write_whole(&output.staging().join(file), |file| {
@@ -99,14 +106,25 @@ impl Agree {
 
     /// The annotators and labels in one row. A blank label is no decision.
     fn decisions(&self, post: &Post, several_files: bool) -> Result<Vec<(String, String)>> {
-        let cell = |name: &String| Ok((name.clone(), post.column(name).ok_or_else(|| post.place.error(format!("there is no column `{name}`; the other columns are {}", post.column_names())))?));
+        let cell = |name: &String| {
+            Ok((
+                name.clone(),
+                post.column(name).ok_or_else(|| {
+                    post.place.error(format!(
+                        "there is no column `{name}`; the other columns are {}",
+                        post.column_names()
+                    ))
+                })?,
+            ))
+        };
         let mut decisions = self.columns.iter().map(cell).collect::<Result<Vec<_>>>()?;
         if self.columns.is_empty() {
-            let annotator = match column(post, self.annotator_column.as_deref(), &ANNOTATOR_COLUMNS, "annotator") {
-                Err(_) if several_files && self.annotator_column.is_none() => post.place.file.to_string(),
-                Err(error) => bail!("{error}, or name a column for each annotator with --columns"),
-                Ok(annotator) => annotator,
-            };
+            let annotator =
+                match column(post, self.annotator_column.as_deref(), &ANNOTATOR_COLUMNS, "annotator") {
+                    Err(_) if several_files && self.annotator_column.is_none() => post.place.file.to_string(),
+                    Err(error) => bail!("{error}, or name a column for each annotator with --columns"),
+                    Ok(annotator) => annotator,
+                };
             decisions.push((annotator, self.label(post)?));
         }
         decisions.retain(|(_, label)| !label.is_empty());
@@ -118,7 +136,9 @@ impl Agree {
 
     fn label(&self, post: &Post) -> Result<String> {
         let label = column(post, self.label_column.as_deref(), &LABEL_COLUMNS, "label");
-        let (Err(_), None, [Some(inference), Some(information)]) = (&label, &self.label_column, ["inference", "information"].map(|name| post.column(name))) else {
+        let (Err(_), None, [Some(inference), Some(information)]) =
+            (&label, &self.label_column, ["inference", "information"].map(|name| post.column(name)))
+        else {
             return Ok(label?);
         };
         let answers = [&inference, &information].map(|cell| match &*cell.to_lowercase() {
@@ -126,7 +146,10 @@ impl Agree {
             "0" | "0.0" | "false" | "no" => Some(false),
             _ => None,
         });
-        match Role::ALL.into_iter().find(|role| answers == [Some(role.has_inference()), Some(role.has_information())]) {
+        match Role::ALL
+            .into_iter()
+            .find(|role| answers == [Some(role.has_inference()), Some(role.has_information())])
+        {
             Some(role) => Ok(format!("{role:?}").to_lowercase()),
             None if inference.is_empty() && information.is_empty() => Ok(String::new()),
             None => bail!(post.place.error("`inference` and `information` must each be 0 or 1")),
@@ -136,7 +159,8 @@ impl Agree {
     fn read_gold(&self) -> Result<Dataset> {
         let mut posts = gather(&self.gold, &Options { textless: true, ..Options::default() })?.0;
         posts.iter_mut().for_each(|post| post.text = post.id.clone());
-        let label = self.label_column.clone().filter(|name| posts.iter().any(|post| post.column(name).is_some()));
+        let label =
+            self.label_column.clone().filter(|name| posts.iter().any(|post| post.column(name).is_some()));
         Ok(Dataset::new(&posts, &Columns { label, claim: ClaimSource::Found, ..Columns::default() })?)
     }
 }

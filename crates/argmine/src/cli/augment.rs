@@ -60,9 +60,16 @@ impl Augment {
         };
         let topics = posts.iter().map(topic).collect::<Result<Vec<_>, _>>()?;
         let texts: Vec<_> = posts.iter().map(|post| &*post.text).collect();
-        let augmentation = Augmentation { rate: self.rate, entity_model: self.entity_model, fill_model: self.model, topic_words: self.topic_words };
-        let words = augmentation.topic_words(&texts.iter().copied().zip(topics.iter().map(Option::as_deref)).collect::<Vec<_>>());
-        let examples: Vec<_> = words.0.iter().step_by(words.0.len().div_ceil(12).max(1)).map(String::as_str).collect();
+        let augmentation = Augmentation {
+            rate: self.rate,
+            entity_model: self.entity_model,
+            fill_model: self.model,
+            topic_words: self.topic_words,
+        };
+        let words = augmentation
+            .topic_words(&texts.iter().copied().zip(topics.iter().map(Option::as_deref)).collect::<Vec<_>>());
+        let examples: Vec<_> =
+            words.0.iter().step_by(words.0.len().div_ceil(12).max(1)).map(String::as_str).collect();
         say(match words.0.len() {
             0 => "There are no topic words: give --topic-words, or a column with several topics.".into(),
             count => format!("Topic words: {count}, such as {}.", examples.join(", ")),
@@ -70,7 +77,9 @@ impl Augment {
         let model = Embedder::load(&self.distance_model, Some(self.pooling.into()), runtime)?;
         let copies = augmentation.apply(&texts, &words, self.seed, tempfile::tempdir()?.path(), runtime)?;
         let distance = |(text, copy): (&&str, &String)| {
-            let [one, other] = <[_; 2]>::try_from(model.embed(&[text, copy.as_str()])).expect("there are two").map(|(vector, _)| unit(vector));
+            let [one, other] = <[_; 2]>::try_from(model.embed(&[text, copy.as_str()]))
+                .expect("there are two")
+                .map(|(vector, _)| unit(vector));
             (!text.trim().is_empty()).then(|| (1.0 - dot(&one, &other)).max(0.0))
         };
         let distances: Vec<_> = texts.iter().zip(&copies).map(distance).collect();

@@ -38,8 +38,13 @@ impl Claims {
         let posts = gather(&self.input.paths, &self.input.options([]))?.0;
         let mut found = discover(&posts);
         if self.sort == Order::Trend {
-            ensure!(found.iter().all(|tag| tag.trend.is_some()), "--sort trend needs posts of different times; name their column with --time-column");
-            found.sort_by(|one, other| other.trend.unwrap_or_default().total_cmp(&one.trend.unwrap_or_default()));
+            ensure!(
+                found.iter().all(|tag| tag.trend.is_some()),
+                "--sort trend needs posts of different times; name their column with --time-column"
+            );
+            found.sort_by(|one, other| {
+                other.trend.unwrap_or_default().total_cmp(&one.trend.unwrap_or_default())
+            });
         }
         let total = found.len();
         found.retain(|tag| self.all || tag.is_claim);

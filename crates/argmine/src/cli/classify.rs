@@ -51,9 +51,14 @@ pub struct Asking {
 
 impl Asking {
     pub fn load(&self, runtime: &Runtime) -> Result<(Classifier, ClaimSource)> {
-        let given = self.claim.clone().map(ClaimSource::Given).or(self.claim_column.clone().map(ClaimSource::Column));
-        let model = Classifier::load(self.model.as_deref().unwrap_or(if given.is_some() { STANCE } else { ROLES }), runtime)?;
-        let usual = if model.description.takes_claim == Some(true) { ClaimSource::Found } else { ClaimSource::None };
+        let given =
+            self.claim.clone().map(ClaimSource::Given).or(self.claim_column.clone().map(ClaimSource::Column));
+        let model = Classifier::load(
+            self.model.as_deref().unwrap_or(if given.is_some() { STANCE } else { ROLES }),
+            runtime,
+        )?;
+        let usual =
+            if model.description.takes_claim == Some(true) { ClaimSource::Found } else { ClaimSource::None };
         Ok((model, given.unwrap_or(usual)))
     }
 }
@@ -61,8 +66,9 @@ impl Asking {
 impl Classify {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
         let (model, source) = self.asking.load(runtime)?;
-        let sides = Stance::sides(model.labels())
-            .filter(|_| !matches!(source, ClaimSource::None) && self.role_model != "none" && !self.labels_only);
+        let sides = Stance::sides(model.labels()).filter(|_| {
+            !matches!(source, ClaimSource::None) && self.role_model != "none" && !self.labels_only
+        });
         let roles = sides.map(|_| Classifier::load(&self.role_model, runtime)).transpose()?;
         let (mut records, mut work) = (self.formatting.open()?, Work::new("Classifying", runtime));
         stream(&self.input.paths, &self.input.options(&self.asking.claim_column), |posts| {
@@ -98,7 +104,9 @@ impl Classify {
                 row
             });
             match self.labels_only {
-                true => Ok(rows.into_iter().try_for_each(|row| writeln!(std::io::stdout(), "{}", cell_text(&row["label"]).replace(char::is_control, " ")))?),
+                true => Ok(rows.into_iter().try_for_each(|row| {
+                    writeln!(std::io::stdout(), "{}", cell_text(&row["label"]).replace(char::is_control, " "))
+                })?),
                 false => Ok(records.write(rows)?),
             }
         })?;

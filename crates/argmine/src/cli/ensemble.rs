@@ -53,7 +53,11 @@ enum Joining {
 impl Ensemble {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
         let mut output = Output::claim(&self.output, "train", &Classifier::FILES)?;
-        let members = self.members.iter().map(|name| Ok((name.clone(), Classifier::load(name, runtime)?))).collect::<Result<Vec<_>>>()?;
+        let members = self
+            .members
+            .iter()
+            .map(|name| Ok((name.clone(), Classifier::load(name, runtime)?)))
+            .collect::<Result<Vec<_>>>()?;
         let hashes: Vec<_> = members.iter().map(|(_, member)| member.description.data_hash.clone()).collect();
         let rule = match self.rule {
             Joining::Vote => Rule::Vote,
@@ -61,16 +65,36 @@ impl Ensemble {
         };
         let mut ensemble = Classifier::ensemble(members, rule)?;
         if !self.by_length.is_empty() {
-            let claim = if ensemble.description.takes_claim == Some(false) { ClaimSource::None } else { ClaimSource::Found };
+            let claim = if ensemble.description.takes_claim == Some(false) {
+                ClaimSource::None
+            } else {
+                ClaimSource::Found
+            };
             let posts = gather(&self.by_length, &Options::default())?.0;
-            let posts = Dataset::new(&posts, &Columns { label: self.label_column, claim, ..Columns::default() })?;
+            let posts =
+                Dataset::new(&posts, &Columns { label: self.label_column, claim, ..Columns::default() })?;
             ensemble.check_claim(posts.has_claims())?;
-            if let (Some(member), false) = (hashes.iter().position(|hash| *hash == Some(argmine_learn::digest(&posts))), self.trained_on) {
-                bail!("`{}` was trained on the posts of --by-length; give held-out ones, or --trained-on", self.members[member]);
+            if let (Some(member), false) =
+                (hashes.iter().position(|hash| *hash == Some(argmine_learn::digest(&posts))), self.trained_on)
+            {
+                bail!(
+                    "`{}` was trained on the posts of --by-length; give held-out ones, or --trained-on",
+                    self.members[member]
+                );
             }
-            ensemble = ensemble.choose_by_length(&posts, self.keep.map_or(self.members.len().div_ceil(2).min(7), usize::from))?;
-            for (length, band) in ["Short", "Medium", "Long"].iter().zip(ensemble.description.recipe["bands"].as_array().into_iter().flatten()) {
-                let names = band.as_array().into_iter().flatten().filter_map(|member| Some(&*self.members[member.as_u64()? as usize]));
+            ensemble = ensemble.choose_by_length(
+                &posts,
+                self.keep.map_or(self.members.len().div_ceil(2).min(7), usize::from),
+            )?;
+            for (length, band) in ["Short", "Medium", "Long"]
+                .iter()
+                .zip(ensemble.description.recipe["bands"].as_array().into_iter().flatten())
+            {
+                let names = band
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|member| Some(&*self.members[member.as_u64()? as usize]));
                 say(format!("{length} posts: {}.", names.collect::<Vec<_>>().join(", ")));
             }
         }

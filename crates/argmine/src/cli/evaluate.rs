@@ -89,7 +89,8 @@ impl Evaluate {
             .as_ref()
             .map(|folder| Output::claim(folder, "evaluate", &Study::FILES))
             .transpose()?;
-        self.labelling.topic_column = self.leave_one_out.clone().or(self.across.clone()).or(self.labelling.topic_column);
+        self.labelling.topic_column =
+            self.leave_one_out.clone().or(self.across.clone()).or(self.labelling.topic_column);
         let textless = self.model.is_empty() && recipes.is_empty();
         let rows = self.labelling.posts(&self.input.paths, &self.input, textless)?;
         let data = Dataset::new(&rows, &self.labelling.columns())?;
@@ -104,8 +105,15 @@ impl Evaluate {
         }
         let scratch = tempfile::tempdir()?;
         let work = output.as_ref().map_or(scratch.path().into(), Output::work);
-        let trial = |(name, recipe): (&String, &Recipe), part: &Option<Part>| Trial { part: part.clone(), ..Trial::new(name, recipe.clone()) };
-        let trials = self.recipe.iter().zip(&recipes).flat_map(|recipe| parts.iter().map(move |part| trial(recipe, part)));
+        let trial = |(name, recipe): (&String, &Recipe), part: &Option<Part>| Trial {
+            part: part.clone(),
+            ..Trial::new(name, recipe.clone())
+        };
+        let trials = self
+            .recipe
+            .iter()
+            .zip(&recipes)
+            .flat_map(|recipe| parts.iter().map(move |part| trial(recipe, part)));
         study.add_trials(&trials.collect::<Vec<_>>(), self.seeds, &work, runtime)?;
         study.name_labels(&self.labels)?;
         let evaluation = study.evaluate();
@@ -123,7 +131,9 @@ impl Evaluate {
     /// What each recipe is trained on in turn.
     fn parts(&self, data: &Dataset) -> Result<Vec<Option<Part>>> {
         Ok(match &self.learning_curve[..] {
-            _ if self.across.is_some() => split::several_topics(data)?.into_iter().map(|(topic, _)| Some(Part::Topic(topic))).collect(),
+            _ if self.across.is_some() => {
+                split::several_topics(data)?.into_iter().map(|(topic, _)| Some(Part::Topic(topic))).collect()
+            }
             [] => vec![None],
             sizes => sizes.iter().map(|&posts| Some(Part::Posts(posts as usize))).collect(),
         })
@@ -134,7 +144,9 @@ impl Evaluate {
             Some(count) => Protocol::Folds(count),
             None if self.leave_one_out.is_some() => Protocol::LeaveOneOut,
             None if !self.test.is_empty() => Protocol::Test(self.labelling.read(&self.test, &self.input)?),
-            None if self.split.is_some() || self.across.is_some() || !self.learning_curve.is_empty() => Protocol::Split(self.split.unwrap_or(0.3)),
+            None if self.split.is_some() || self.across.is_some() || !self.learning_curve.is_empty() => {
+                Protocol::Split(self.split.unwrap_or(0.3))
+            }
             None if self.recipe.is_empty() => Protocol::All,
             None => Protocol::Folds(5),
         })
@@ -189,8 +201,13 @@ fn summary(scores: &Scores) -> Record {
         row.extend(score.map(|score| (name.into(), points(score.value).into())));
     }
     // Where one label is what is looked for, its F1 is the usual score.
-    if let Some(label) = scores.labels.iter().find(|label| label["label"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("informative"))) {
-        let [value, low, high] = ["f1", "f1_low", "f1_high"].map(|name| label[name].as_f64().unwrap_or_default());
+    if let Some(label) = scores
+        .labels
+        .iter()
+        .find(|label| label["label"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("informative")))
+    {
+        let [value, low, high] =
+            ["f1", "f1_low", "f1_high"].map(|name| label[name].as_f64().unwrap_or_default());
         row.insert("informative F1".into(), ranged(&Estimate { value, low, high }).into());
     }
     row.insert(

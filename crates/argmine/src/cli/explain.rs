@@ -52,7 +52,8 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
-        let output = self.output.as_ref().map(|folder| Output::claim(folder, "explain", &FILES)).transpose()?;
+        let output =
+            self.output.as_ref().map(|folder| Output::claim(folder, "explain", &FILES)).transpose()?;
         let (model, claims) = self.asking.load(runtime)?;
         let labels = model.labels();
         let find = |name: &String| {
@@ -60,28 +61,44 @@ impl Explain {
             position.with_context(|| format!("the model has no label `{name}`; it has {}", labels.join(", ")))
         };
         let chosen = self.label.as_ref().map(find).transpose()?;
-        let (mut records, mut all, mut work) = (self.formatting.open()?, Explanations::new(labels), Work::new("Explaining", runtime));
+        let (mut records, mut all, mut work) =
+            (self.formatting.open()?, Explanations::new(labels), Work::new("Explaining", runtime));
         stream(&self.input.paths, &self.input.options(&self.asking.claim_column), |posts| {
             for post in &posts {
                 if !post.has_text() {
-                    let row = record(json!({ "id": post.id, "label": null, "score": null, "baseline": null, "words": [] }));
+                    let row = record(
+                        json!({ "id": post.id, "label": null, "score": null, "baseline": null, "words": [] }),
+                    );
                     records.write((!self.top && !records.is_table()).then_some(row))?;
                     continue;
                 }
                 let claim = claims.of(post)?;
                 model.check_claim(claim.is_some())?;
-                let explanation = model.explain(Query { text: &post.text, claim: claim.as_deref() }, self.samples as usize);
+                let explanation =
+                    model.explain(Query { text: &post.text, claim: claim.as_deref() }, self.samples as usize);
                 let label = chosen.unwrap_or(explanation.prediction.label());
                 work.count(explanation.prediction.cut);
                 if self.top || output.is_some() {
-                    all.add(&post.text, &explanation, label, LABEL_COLUMNS.iter().find_map(|name| post.column(name)));
+                    all.add(
+                        &post.text,
+                        &explanation,
+                        label,
+                        LABEL_COLUMNS.iter().find_map(|name| post.column(name)),
+                    );
                 }
                 if !self.top && records.is_table() {
                     let score = 100.0 * explanation.prediction.scores[label];
                     let heading = printable(&format!("{}  {} {score:.0}%", post.id, labels[label]));
-                    writeln!(std::io::stdout(), "{heading}\n{}\n", highlighted(&post.text, &explanation, label))?;
+                    writeln!(
+                        std::io::stdout(),
+                        "{heading}\n{}\n",
+                        highlighted(&post.text, &explanation, label)
+                    )?;
                 } else if !self.top {
-                    records.write([record(json!({ "id": post.id })).into_iter().chain(record(explanation.to_json(&post.text, labels, label))).collect()])?;
+                    records.write([record(json!({ "id": post.id }))
+                        .into_iter()
+                        .chain(record(explanation.to_json(&post.text, labels, label)))
+                        .collect()])?;
                 }
             }
             Ok(())
@@ -95,7 +112,10 @@ impl Explain {
             say(format!("The page is {}.", folder.join(FILES[0]).display()));
         }
         if self.top && top.is_empty() {
-            say(format!("No word was seen {} times; give more posts, or a lower --min-count.", self.min_count));
+            say(format!(
+                "No word was seen {} times; give more posts, or a lower --min-count.",
+                self.min_count
+            ));
         }
         records.write(top.iter().filter(|_| self.top).map(record))?;
         Ok(records.finish()?)
@@ -109,7 +129,8 @@ fn printable(text: &str) -> String {
 /// On a terminal, blue behind the words that raise the score and red behind those that lower it. Without
 /// colours, the clearer words are followed by their values in points.
 fn highlighted(text: &str, explanation: &Explanation, label: usize) -> String {
-    let coloured = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let coloured =
+        std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let stretch = |Highlight { text, value, shade }| {
         let (text, value) = (printable(&text), value.unwrap_or(0.0));
         let step = (shade.abs() * 3.99) as usize;

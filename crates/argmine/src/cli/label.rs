@@ -106,15 +106,31 @@ pub struct Asked {
 
 impl Asked {
     pub fn connect(&self) -> Result<Option<Llm>> {
-        Ok(self.llm.as_ref().map(|url| Llm::new(url, self.llm_model.as_deref(), self.max_requests as usize)).transpose()?)
+        Ok(self
+            .llm
+            .as_ref()
+            .map(|url| Llm::new(url, self.llm_model.as_deref(), self.max_requests as usize))
+            .transpose()?)
     }
 
-    pub fn label(&self, llm: &mut Llm, project: &mut Project, claims: Range<usize>, runtime: &Runtime) -> Result<()> {
+    pub fn label(
+        &self,
+        llm: &mut Llm,
+        project: &mut Project,
+        claims: Range<usize>,
+        runtime: &Runtime,
+    ) -> Result<()> {
         for claim in claims {
             let outcome = llm.label(project, claim, self.count, self.strategy.into(), runtime)?;
-            say(format!("Model-labelled now: {}. Passed over for an answer that was no stance: {}.", outcome.labelled, outcome.unreadable));
+            say(format!(
+                "Model-labelled now: {}. Passed over for an answer that was no stance: {}.",
+                outcome.labelled, outcome.unreadable
+            ));
             if outcome.capped {
-                say(format!("Stopped at --max-requests {}. The same command goes on from here.", self.max_requests));
+                say(format!(
+                    "Stopped at --max-requests {}. The same command goes on from here.",
+                    self.max_requests
+                ));
                 break;
             }
         }
@@ -126,7 +142,10 @@ pub fn retrain(project: &mut Project) -> Result<Summary> {
     let mined = project.job().retrain(project.lesson()?)?;
     if let Some(project::Adapted { number, tested, .. }) = &mined.model {
         let [new, old] = [tested.macro_f1, tested.previous_macro_f1].map(|score| 100.0 * score);
-        say(format!("Model {number} was taught {} posts. On {} {}, its macro-F1 is {new:.1}; the one before had {old:.1}.", tested.taught, tested.posts, tested.on));
+        say(format!(
+            "Model {number} was taught {} posts. On {} {}, its macro-F1 is {new:.1}; the one before had {old:.1}.",
+            tested.taught, tested.posts, tested.on
+        ));
     }
     Ok(project.adopt(mined)?)
 }
@@ -142,7 +161,8 @@ impl Label {
         }
         let mut project = Project::open(&self.folder, runtime)?;
         if !self.import.is_empty() {
-            let rows = gather(&self.import, &Options { textless: true, strict: true, ..Options::default() })?.0;
+            let rows =
+                gather(&self.import, &Options { textless: true, strict: true, ..Options::default() })?.0;
             say(format!("New labels: {}.", project.import(&rows, self.claim.as_deref(), &self.annotator)?));
             project.publish()?;
         }
@@ -182,8 +202,14 @@ impl Label {
         };
         let row = |post| {
             let post = project.post(post)?;
-            Ok(json!({ "id": post.id, "text": post.text, "label": "", "claim": project.claims()[claim], "queue": queue }))
+            Ok(
+                json!({ "id": post.id, "text": post.text, "label": "", "claim": project.claims()[claim], "queue": queue }),
+            )
         };
-        project.next(claim, queue, None, self.asked.strategy.into(), self.asked.count)?.into_iter().map(row).collect()
+        project
+            .next(claim, queue, None, self.asked.strategy.into(), self.asked.count)?
+            .into_iter()
+            .map(row)
+            .collect()
     }
 }

@@ -64,10 +64,12 @@ impl Labelling {
         let usual = ["label", "stance", "claim", "topic"].map(String::from);
         let named = [&self.label_column, &self.claim_column, &self.topic_column, &self.agreement_column];
         let options = input.options(named.into_iter().flatten().chain(&usual));
-        let mut posts = gather(paths, &Options { textless: textless || !self.texts.is_empty(), ..options })?.0;
+        let mut posts =
+            gather(paths, &Options { textless: textless || !self.texts.is_empty(), ..options })?.0;
         if !self.texts.is_empty() {
             let texts = gather(&self.texts, &Options::default())?.0;
-            let texts: HashMap<_, _> = texts.iter().filter(|post| post.has_text()).map(|post| (&post.id, post)).collect();
+            let texts: HashMap<_, _> =
+                texts.iter().filter(|post| post.has_text()).map(|post| (&post.id, post)).collect();
             for post in &mut posts {
                 let Some(found) = texts.get(&post.id) else { continue };
                 (post.text, post.author) = (found.text.clone(), post.author.take().or(found.author.clone()));
@@ -172,15 +174,18 @@ impl Changes {
         // In a comparison, the settings of a first stage or of a paper are for the recipes that have one.
         for setting in &self.set {
             ensure!(setting.contains('='), "--set takes KEY=VALUE, not `{setting}`");
-            let absent = [("first_stage.", recipe.first_stage.is_none()), ("defaults.", recipe.defaults.is_none())];
+            let absent =
+                [("first_stage.", recipe.first_stage.is_none()), ("defaults.", recipe.defaults.is_none())];
             if !absent.iter().any(|&(table, is_absent)| is_absent && setting.starts_with(table)) {
                 recipe = recipe.with(setting)?;
             }
         }
         for search in &self.search {
-            let (key, values) = search.split_once('=').context("--search takes KEY=VALUES, such as epochs=2,4")?;
+            let (key, values) =
+                search.split_once('=').context("--search takes KEY=VALUES, such as epochs=2,4")?;
             let value = |value: &str| serde_json::from_str(value).unwrap_or_else(|_| value.trim().into());
-            let values = serde_json::from_str(&format!("[{values}]")).unwrap_or_else(|_| values.split(',').map(value).collect());
+            let values = serde_json::from_str(&format!("[{values}]"))
+                .unwrap_or_else(|_| values.split(',').map(value).collect());
             recipe.search.insert(key.trim().replace('-', "_"), values);
         }
         recipe.check()?;

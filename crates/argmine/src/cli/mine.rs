@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use argmine_debate::{REASONS, ROLES, STANCE, Settings};
+use argmine_debate::answers::{self, Intake};
 use argmine_debate::project::Project;
+use argmine_debate::{REASONS, ROLES, STANCE, Settings};
 use argmine_learn::Runtime;
 use clap::Args;
 
-use super::input::{Input, gather};
+use super::input::{Input, stream};
 use super::label::{Asked, retrain};
 use super::runtime::Running;
 use super::say;
@@ -56,7 +57,19 @@ pub struct Mine {
 impl Mine {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
         let llm = self.llm.connect()?;
-        let read = || gather(&self.input.paths, &self.input.options(&self.by));
+        let read = |intake: &mut Intake| -> Result<_> {
+            let (mut posts, answers) = (Vec::new(), answers::COLUMN.to_owned());
+            let totals = stream(
+                &self.input.paths,
+                &self.input.options(self.by.iter().chain([&answers])),
+                |mut chunk| {
+                    intake.take(&mut chunk)?;
+                    posts.extend(chunk);
+                    Ok(())
+                },
+            )?;
+            Ok((posts, totals))
+        };
         let settings = Settings {
             claims: self.claim.clone(),
             stance_model: self.model.clone().unwrap_or(STANCE.into()),

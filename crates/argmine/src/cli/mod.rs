@@ -87,14 +87,23 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     // The reader turns these two libraries' panics into errors that name the file.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|place| ["parquet-", "calamine-"].iter().any(|name| place.file().contains(name))) {
+        if !panic
+            .location()
+            .is_some_and(|place| ["parquet-", "calamine-"].iter().any(|name| place.file().contains(name)))
+        {
             report(panic);
         }
     }));
     match Command::parse_from(arguments).run() {
         Ok(()) => 0,
         // Whoever reads the output has had enough, as `head` does.
-        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => 0,
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            0
+        }
         Err(error) => {
             say(format!("argmine: {error:#}"));
             1

@@ -50,20 +50,42 @@ impl Pairs {
     pub fn run(mut self, runtime: &Runtime) -> Result<()> {
         self.recipe = recipe_names(&self.recipe);
         let recipes = self.recipe.iter().map(|name| self.changes.apply(name)).collect::<Result<Vec<_>>>()?;
-        ensure!(recipes.iter().all(|recipe| recipe.is_neural()), "only an encoder's recipe gives vectors to score");
-        let output = self.output.as_ref().map(|folder| Output::claim(folder, "pairs", &PairStudy::FILES)).transpose()?;
+        ensure!(
+            recipes.iter().all(|recipe| recipe.is_neural()),
+            "only an encoder's recipe gives vectors to score"
+        );
+        let output = self
+            .output
+            .as_ref()
+            .map(|folder| Output::claim(folder, "pairs", &PairStudy::FILES))
+            .transpose()?;
         let counting = self.model.is_empty() && recipes.is_empty();
-        let data = Dataset::new(&self.labelling.posts(&self.input.paths, &self.input, counting)?, &self.labelling.columns())?;
-        say(format!("Labelled posts: {}, of which golden: {}.", data.examples.len(), data.golden()?.examples.len()));
+        let data = Dataset::new(
+            &self.labelling.posts(&self.input.paths, &self.input, counting)?,
+            &self.labelling.columns(),
+        )?;
+        say(format!(
+            "Labelled posts: {}, of which golden: {}.",
+            data.examples.len(),
+            data.golden()?.examples.len()
+        ));
         let mut study = PairStudy::new(data, &self.hold_out)?;
         let scratch = tempfile::tempdir()?;
         let work = output.as_ref().map_or(scratch.path().into(), Output::work);
         for name in &self.model {
-            study.add(name, &Embedder::load(name, self.changes.pooling.map(Into::into), runtime)?, output.is_some());
+            study.add(
+                name,
+                &Embedder::load(name, self.changes.pooling.map(Into::into), runtime)?,
+                output.is_some(),
+            );
         }
         for (name, recipe) in self.recipe.iter().zip(&recipes) {
             say(name);
-            study.add(name, &recipe.encoder_of_classifier(study.training_posts(), &work, runtime)?, output.is_some());
+            study.add(
+                name,
+                &recipe.encoder_of_classifier(study.training_posts(), &work, runtime)?,
+                output.is_some(),
+            );
         }
         if let (Some(mut output), Some(folder)) = (output, &self.output) {
             study.write(&output.staging())?;
@@ -72,7 +94,9 @@ impl Pairs {
         }
         let mut records = self.formatting.open()?;
         let brief = |PairScores { name, set, precision, recall, f1, accuracy }: &PairScores| {
-            record(json!({ "name": name, "set": set, "precision": ranged(precision), "recall": ranged(recall), "F1": ranged(f1), "accuracy": ranged(accuracy) }))
+            record(
+                json!({ "name": name, "set": set, "precision": ranged(precision), "recall": ranged(recall), "F1": ranged(f1), "accuracy": ranged(accuracy) }),
+            )
         };
         match counting {
             true => records.write(study.counts().iter().map(record))?,

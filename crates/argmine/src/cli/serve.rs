@@ -10,7 +10,7 @@ use clap::Args;
 
 use super::label::Strategy;
 use super::runtime::Running;
-use crate::server::{Server, Served};
+use crate::server::{Served, Server};
 
 const TOKEN_VARIABLE: &str = "ARGMINE_TOKEN";
 const SHORTEST_TOKEN: usize = 16;
@@ -46,13 +46,15 @@ impl Serve {
     pub fn run(self, runtime: Runtime) -> Result<()> {
         let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty());
         ensure!(
-            token.as_ref().map_or(self.host.is_loopback(), |token| token.len() >= SHORTEST_TOKEN && token.bytes().all(|byte| byte.is_ascii_graphic())),
+            token.as_ref().map_or(self.host.is_loopback(), |token| token.len() >= SHORTEST_TOKEN
+                && token.bytes().all(|byte| byte.is_ascii_graphic())),
             "to listen on {} with a token, set {TOKEN_VARIABLE} to a secret of {SHORTEST_TOKEN} or more ASCII characters; only loopback needs none",
             self.host
         );
         let runtime = Runtime { progress: false, ..runtime };
         let project = self.folder.map(|folder| Project::open(&folder, &runtime)).transpose()?;
         let served = Served { classifier: self.model, embedder: self.embedding_model };
-        Server::new(project, served, self.strategy.into(), token, runtime)?.listen(SocketAddr::new(self.host, self.port))
+        Server::new(project, served, self.strategy.into(), token, runtime)?
+            .listen(SocketAddr::new(self.host, self.port))
     }
 }

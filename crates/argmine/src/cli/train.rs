@@ -66,8 +66,13 @@ impl Train {
         } else {
             let classifier = match &self.teacher {
                 Some(teacher) => {
-                    let unlabelled = if self.unlabelled.is_empty() { Vec::new() } else { gather(&self.unlabelled, &Options::default())?.0 };
-                    let claims = if data.has_claims() { self.labelling.columns().claim } else { ClaimSource::None };
+                    let unlabelled = if self.unlabelled.is_empty() {
+                        Vec::new()
+                    } else {
+                        gather(&self.unlabelled, &Options::default())?.0
+                    };
+                    let claims =
+                        if data.has_claims() { self.labelling.columns().claim } else { ClaimSource::None };
                     let lesson = Lesson { labelled: data, validation, unlabelled: &unlabelled, claims };
                     recipe.distil(Classifier::load(teacher, runtime)?, lesson, &output.work(), runtime)?
                 }

@@ -40,13 +40,19 @@ struct Texts {
 }
 
 pub(super) fn routes() -> Router<Arc<Server>> {
-    let answering = |task| post(move |State(server): State<Arc<Server>>, Body(texts)| answer(server, task, texts));
+    let answering =
+        |task| post(move |State(server): State<Arc<Server>>, Body(texts)| answer(server, task, texts));
     Router::new()
         .route("/v1/classify", answering(Task::Classify))
         .route("/v1/embed", answering(Task::Embed))
         .route("/v1/explain", answering(Task::Explain))
         .route("/health", get(async || Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))))
-        .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], include_str!("../../app/openapi.json"))))
+        .route(
+            "/openapi.json",
+            get(async || {
+                ([(header::CONTENT_TYPE, "application/json")], include_str!("../../app/openapi.json"))
+            }),
+        )
 }
 
 async fn answer(server: Arc<Server>, task: Task, Texts { texts, claim }: Texts) -> Reply {
@@ -60,9 +66,15 @@ async fn answer(server: Arc<Server>, task: Task, Texts { texts, claim }: Texts) 
     let (labels, answers) = server.batcher.ask(Question { task, model, texts: written, claim }).await?;
     let mut answers = answers.into_iter();
     let result = |text: &String| match (!text.trim().is_empty()).then(|| answers.next()).flatten() {
-        Some(Answer::Prediction(prediction)) => json!({ "label": labels[prediction.label()], "scores": named_scores(&labels, &prediction.scores), "cut": prediction.cut }),
-        Some(Answer::Vector(vector)) => json!({ "embedding": vector.into_iter().map(number).collect::<Value>() }),
-        Some(Answer::Explanation(explanation)) => explanation.to_json(text, &labels, explanation.prediction.label()),
+        Some(Answer::Prediction(prediction)) => {
+            json!({ "label": labels[prediction.label()], "scores": named_scores(&labels, &prediction.scores), "cut": prediction.cut })
+        }
+        Some(Answer::Vector(vector)) => {
+            json!({ "embedding": vector.into_iter().map(number).collect::<Value>() })
+        }
+        Some(Answer::Explanation(explanation)) => {
+            explanation.to_json(text, &labels, explanation.prediction.label())
+        }
         None => Value::Null,
     };
     Ok(Json(json!({ "results": texts.iter().map(result).collect::<Value>() })))
@@ -70,15 +82,25 @@ async fn answer(server: Arc<Server>, task: Task, Texts { texts, claim }: Texts) 
 
 fn check(task: Task, texts: &[String], claim: Option<&str>) -> Reply<()> {
     let too_large = |what: &str, given: usize, most: usize| match given > most {
-        true => Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("there are {given} {what}, and the limit is {most}"))),
+        true => Err(Refusal(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("there are {given} {what}, and the limit is {most}"),
+        )),
         false => Ok(()),
     };
     too_large("texts", texts.len(), if task == Task::Explain { MOST_EXPLAINED } else { MOST_TEXTS })?;
     too_large("bytes in the claim", claim.map_or(0, str::len), MOST_CLAIM_BYTES)?;
-    texts.iter().filter(|_| task == Task::Explain).try_for_each(|text| too_large("bytes in a text", text.len(), MOST_EXPLAINED_BYTES))?;
+    texts
+        .iter()
+        .filter(|_| task == Task::Explain)
+        .try_for_each(|text| too_large("bytes in a text", text.len(), MOST_EXPLAINED_BYTES))?;
     match claim {
-        Some(_) if task == Task::Embed => Err(Refusal(StatusCode::BAD_REQUEST, "an embedding takes no claim".into())),
-        Some(claim) if claim.trim().is_empty() => Err(Refusal(StatusCode::BAD_REQUEST, "the claim is blank".into())),
+        Some(_) if task == Task::Embed => {
+            Err(Refusal(StatusCode::BAD_REQUEST, "an embedding takes no claim".into()))
+        }
+        Some(claim) if claim.trim().is_empty() => {
+            Err(Refusal(StatusCode::BAD_REQUEST, "the claim is blank".into()))
+        }
         _ => Ok(()),
     }
 }

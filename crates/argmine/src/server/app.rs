@@ -54,14 +54,29 @@ struct Choice {
 
 pub(super) fn routes() -> Router<Arc<Server>> {
     let mut routes = Router::new();
-    for (path, content) in files!("index.html", "app.css", "app.js", "page.js", "explore.js", "reasons.js", "label.js", "shares.js") {
+    for (path, content) in files!(
+        "index.html",
+        "app.css",
+        "app.js",
+        "page.js",
+        "explore.js",
+        "reasons.js",
+        "label.js",
+        "shares.js"
+    ) {
         let kind = ["html", "css"].into_iter().find(|kind| path.ends_with(kind)).unwrap_or("javascript");
-        routes = routes.route(path.trim_end_matches("index.html"), get(async move || ([(header::CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))], content)));
+        routes = routes.route(
+            path.trim_end_matches("index.html"),
+            get(async move || ([(header::CONTENT_TYPE, format!("text/{kind}; charset=utf-8"))], content)),
+        );
     }
     routes
         .route("/project/state", action(|server, project, _: Value| state(server, project)))
         .route("/project/search", action(|_, project, search: Search| Ok(project.search(&search)?)))
-        .route("/project/reasons", action(|_, project, choice: Choice| Ok(json!(project.reasons(choice.claim)?))))
+        .route(
+            "/project/reasons",
+            action(|_, project, choice: Choice| Ok(json!(project.reasons(choice.claim)?))),
+        )
         .route("/project/next", action(|server, project, desk: Desk| next(server, project, &desk, None)))
         .route("/project/label", action(label))
         .route("/project/undo", action(undo))
@@ -69,19 +84,32 @@ pub(super) fn routes() -> Router<Arc<Server>> {
         .route("/project/undo-edit", action(undo_edit))
         .route("/project/retrain", action(retrain))
         .route("/project/use-model", action(use_model))
-        .route("/project/report", action(|_, project, _: Value| Ok(json!(project.correct().map(|()| project.debate.report())?))))
+        .route(
+            "/project/report",
+            action(|_, project, _: Value| Ok(json!(project.correct().map(|()| project.debate.report())?))),
+        )
         .route("/project/explain", post(explain))
-        .route("/project/labels.csv", get(export).post(import).layer(DefaultBodyLimit::max(MOST_IMPORT_BYTES)))
+        .route(
+            "/project/labels.csv",
+            get(export).post(import).layer(DefaultBodyLimit::max(MOST_IMPORT_BYTES)),
+        )
 }
 
 /// Does `work` with the project, off the thread that answers requests.
-async fn with_project<T: Send + 'static>(server: Arc<Server>, work: impl FnOnce(&Arc<Server>, &mut Project) -> Reply<T> + Send + 'static) -> Reply<T> {
+async fn with_project<T: Send + 'static>(
+    server: Arc<Server>,
+    work: impl FnOnce(&Arc<Server>, &mut Project) -> Reply<T> + Send + 'static,
+) -> Reply<T> {
     let done = tokio::task::spawn_blocking(move || work(&server, &mut *server.project()?)).await;
     done.map_err(failed)?
 }
 
-fn action<T: DeserializeOwned + Send + 'static>(work: fn(&Arc<Server>, &mut Project, T) -> Reply<Value>) -> MethodRouter<Arc<Server>> {
-    post(async move |State(server): Shared, Body(body): Body<T>| with_project(server, move |server, project| work(server, project, body)).await.map(Json))
+fn action<T: DeserializeOwned + Send + 'static>(
+    work: fn(&Arc<Server>, &mut Project, T) -> Reply<Value>,
+) -> MethodRouter<Arc<Server>> {
+    post(async move |State(server): Shared, Body(body): Body<T>| {
+        with_project(server, move |server, project| work(server, project, body)).await.map(Json)
+    })
 }
 
 fn failed(cause: impl ToString) -> Refusal {
@@ -100,11 +128,18 @@ fn state(server: &Server, project: &mut Project) -> Reply<Value> {
 
 /// The post to label: the one `given`, or else the queue's next. No model's answer is ever sent with it.
 fn next(server: &Server, project: &Project, desk: &Desk, given: Option<usize>) -> Reply<Value> {
-    let post = given.or(project.next(desk.claim, desk.queue, Some(&desk.annotator), server.strategy, 1)?.pop());
-    Ok(json!({ "post": post.map(|post| project.plain(post)).transpose()?, "progress": project.progress()?[desk.claim] }))
+    let post =
+        given.or(project.next(desk.claim, desk.queue, Some(&desk.annotator), server.strategy, 1)?.pop());
+    Ok(
+        json!({ "post": post.map(|post| project.plain(post)).transpose()?, "progress": project.progress()?[desk.claim] }),
+    )
 }
 
-fn label(server: &Arc<Server>, project: &mut Project, Decision { desk, post, label }: Decision) -> Reply<Value> {
+fn label(
+    server: &Arc<Server>,
+    project: &mut Project,
+    Decision { desk, post, label }: Decision,
+) -> Reply<Value> {
     project.label(desk.claim, post, label, &desk.annotator, Source::Person)?;
     server.jobs.changed();
     next(server, project, &desk, None)
@@ -155,8 +190,10 @@ async fn explain(State(server): Shared, Body(choice): Body<Choice>) -> Reply {
     };
     let (mut text, claim, masked) = with_project(server.clone(), find).await?;
     text.truncate(text.floor_char_boundary(MOST_EXPLAINED_BYTES));
-    let model = server.models.lock().expect("nothing panics with this lock")[usize::from(claim.is_some())].clone();
-    let (labels, answers) = server.batcher.ask(Question { task: Task::Explain, model, texts: vec![text.clone()], claim }).await?;
+    let model =
+        server.models.lock().expect("nothing panics with this lock")[usize::from(claim.is_some())].clone();
+    let (labels, answers) =
+        server.batcher.ask(Question { task: Task::Explain, model, texts: vec![text.clone()], claim }).await?;
     let [Answer::Explanation(explanation)] = &answers[..] else { unreachable!("one text was explained") };
     let label = explanation.prediction.label();
     Ok(Json(json!({ "label": labels[label], "highlights": explanation.highlights(&text, label, masked) })))
@@ -165,7 +202,12 @@ async fn explain(State(server): Shared, Body(choice): Body<Choice>) -> Reply {
 async fn export(State(server): Shared) -> Reply<impl IntoResponse> {
     let labels = with_project(server, |_, project| Ok(project.store.labels()?)).await?;
     let (mut sheet, mut csv) = (Spreadsheet::new().map_err(failed)?, Vec::from("\u{feff}"));
-    labels.iter().filter_map(|label| json!(label).as_object().cloned()).try_for_each(|row| sheet.push(&row)).and_then(|()| sheet.write(&mut csv)).map_err(failed)?;
+    labels
+        .iter()
+        .filter_map(|label| json!(label).as_object().cloned())
+        .try_for_each(|row| sheet.push(&row))
+        .and_then(|()| sheet.write(&mut csv))
+        .map_err(failed)?;
     Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], csv))
 }
 
@@ -174,10 +216,16 @@ async fn import(State(server): Shared, Query(desk): Query<Desk>, file: Bytes) ->
         let folder = tempfile::tempdir().map_err(failed)?;
         let path = folder.path().join("the file");
         std::fs::write(&path, file).map_err(failed)?;
-        let rows = Posts::open(&[path], &Options { textless: true, strict: true, ..Options::default() }, drop).collect::<Result<Vec<_>, _>>();
-        let added = rows.map_err(Into::into).and_then(|rows| project.import(&rows, Some(&(desk.claim + 1).to_string()), &desk.annotator));
+        let rows =
+            Posts::open(&[path], &Options { textless: true, strict: true, ..Options::default() }, drop)
+                .collect::<Result<Vec<_>, _>>();
+        let added = rows
+            .map_err(Into::into)
+            .and_then(|rows| project.import(&rows, Some(&(desk.claim + 1).to_string()), &desk.annotator));
         server.jobs.changed();
-        added.map_err(Refusal::from).map_err(|Refusal(status, cause)| Refusal(status, cause.replace(&*folder.path().join("").to_string_lossy(), "")))
+        added.map_err(Refusal::from).map_err(|Refusal(status, cause)| {
+            Refusal(status, cause.replace(&*folder.path().join("").to_string_lossy(), ""))
+        })
     };
     Ok(Json(json!({ "added": with_project(server, import).await? })))
 }

@@ -1,8 +1,8 @@
 //! The one thread that runs models for requests. Those that wait meanwhile go through a model together.
 
 use std::collections::HashMap;
-use std::sync::mpsc::{self, Receiver};
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
 
 use argmine_learn::explain::{Explanation, SAMPLES};
 use argmine_learn::{Classifier, Embedder, Prediction, Query, Runtime};
@@ -75,11 +75,18 @@ impl Batcher {
     pub async fn ask(&self, question: Question) -> Reply<Answers> {
         let each = if question.task == Task::Explain { EXPLANATION_COST } else { 1 };
         let cost: usize = question.texts.iter().map(|text| each + text.len() / BYTES_A_TEXT).sum();
-        let full = |_| Refusal(StatusCode::TOO_MANY_REQUESTS, format!("the queue of {MOST_WAITING} texts is full; try again shortly"));
+        let full = |_| {
+            Refusal(
+                StatusCode::TOO_MANY_REQUESTS,
+                format!("the queue of {MOST_WAITING} texts is full; try again shortly"),
+            )
+        };
         let _room = self.room.clone().try_acquire_many_owned(cost.max(1) as u32).map_err(full)?;
         let (reply, answer) = oneshot::channel();
         self.queue.send(Waiting { question, reply, _room }).ok();
-        answer.await.unwrap_or_else(|_| Err(Refusal(StatusCode::INTERNAL_SERVER_ERROR, "the models have stopped".into())))
+        answer.await.unwrap_or_else(|_| {
+            Err(Refusal(StatusCode::INTERNAL_SERVER_ERROR, "the models have stopped".into()))
+        })
     }
 }
 
@@ -103,18 +110,24 @@ impl Models {
     fn serve(&mut self, queue: &Receiver<Waiting>) {
         while let Ok(first) = queue.recv() {
             let (mut texts, mut waiting) = (first.question.texts.len(), vec![first]);
-            while texts < BATCH && let Ok(next) = queue.try_recv() {
+            while texts < BATCH
+                && let Ok(next) = queue.try_recv()
+            {
                 texts += waiting.push_mut(next).question.texts.len();
             }
             // Nobody reads the answer to a client that has gone.
             waiting.retain(|waiting| !waiting.reply.is_closed());
             while let Some(Waiting { question, .. }) = waiting.first() {
-                let kind = |question: &Question| (question.task, question.model.clone(), question.claim.is_some());
+                let kind =
+                    |question: &Question| (question.task, question.model.clone(), question.claim.is_some());
                 let wanted = kind(question);
-                let alike: Vec<_> = waiting.extract_if(.., |waiting| kind(&waiting.question) == wanted).collect();
+                let alike: Vec<_> =
+                    waiting.extract_if(.., |waiting| kind(&waiting.question) == wanted).collect();
                 let mut answers = self.answer(&alike).map(|(labels, answers)| (labels, answers.into_iter()));
                 for Waiting { question, reply, .. } in alike {
-                    let own = answers.as_mut().map(|(labels, answers)| (labels.clone(), answers.take(question.texts.len()).collect()));
+                    let own = answers.as_mut().map(|(labels, answers)| {
+                        (labels.clone(), answers.take(question.texts.len()).collect())
+                    });
                     reply.send(own.map_err(|refusal| refusal.clone())).ok();
                 }
             }
@@ -124,17 +137,31 @@ impl Models {
     /// Answers questions of one kind.
     fn answer(&mut self, alike: &[Waiting]) -> Reply<Answers> {
         let questions = alike.iter().map(|waiting| &waiting.question);
-        let queries: Vec<_> = questions.flat_map(|question| question.texts.iter().map(|text| Query { text, claim: question.claim.as_deref() })).collect();
+        let queries: Vec<_> = questions
+            .flat_map(|question| {
+                question.texts.iter().map(|text| Query { text, claim: question.claim.as_deref() })
+            })
+            .collect();
         let Question { task, model, claim, .. } = &alike[0].question;
         if *task == Task::Embed {
-            let vectors = self.embedder(model)?.embed(&queries.iter().map(|query| query.text).collect::<Vec<_>>());
-            return Ok((Arc::default(), vectors.into_iter().map(|(vector, _)| Answer::Vector(vector)).collect()));
+            let vectors =
+                self.embedder(model)?.embed(&queries.iter().map(|query| query.text).collect::<Vec<_>>());
+            return Ok((
+                Arc::default(),
+                vectors.into_iter().map(|(vector, _)| Answer::Vector(vector)).collect(),
+            ));
         }
         let model = self.classifier(model)?;
-        let unfit = if claim.is_some() { "this model reads posts alone; leave out `claim`" } else { "this model judges a post by a claim; give `claim`" };
+        let unfit = if claim.is_some() {
+            "this model reads posts alone; leave out `claim`"
+        } else {
+            "this model judges a post by a claim; give `claim`"
+        };
         model.check_claim(claim.is_some()).map_err(|_| Refusal(StatusCode::BAD_REQUEST, unfit.into()))?;
         let answers = match task {
-            Task::Explain => queries.into_iter().map(|query| Answer::Explanation(model.explain(query, SAMPLES))).collect(),
+            Task::Explain => {
+                queries.into_iter().map(|query| Answer::Explanation(model.explain(query, SAMPLES))).collect()
+            }
             _ => model.predict(&queries).into_iter().map(Answer::Prediction).collect(),
         };
         Ok((model.labels().into(), answers))

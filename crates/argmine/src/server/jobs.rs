@@ -39,24 +39,35 @@ impl Jobs {
     }
 
     pub fn check_idle(&self) -> Reply<()> {
-        if self.status().running { Err(Refusal(StatusCode::CONFLICT, "wait until the model has finished its work".into())) } else { Ok(()) }
+        if self.status().running {
+            Err(Refusal(StatusCode::CONFLICT, "wait until the model has finished its work".into()))
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl Server {
     pub(super) fn project(&self) -> Reply<MutexGuard<'_, Project>> {
-        let project = self.project.as_ref().ok_or_else(|| Refusal(StatusCode::NOT_FOUND, "this server was started without a folder".into()))?;
+        let project = self.project.as_ref().ok_or_else(|| {
+            Refusal(StatusCode::NOT_FOUND, "this server was started without a folder".into())
+        })?;
         Ok(project.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Runs `work` on a copy of the `project`, whose lock the caller holds, and adopts what it gives.
-    pub(super) fn start(self: &Arc<Self>, project: &Project, work: impl FnOnce(Job) -> Result<Mined> + Send + 'static) -> Reply<()> {
+    pub(super) fn start(
+        self: &Arc<Self>,
+        project: &Project,
+        work: impl FnOnce(Job) -> Result<Mined> + Send + 'static,
+    ) -> Reply<()> {
         self.jobs.check_idle()?;
         *self.jobs.status() = Status { running: true, task: "Starting".into(), ..Status::default() };
         let (mut job, server, watched) = (project.job(), self.clone(), self.clone());
         job.runtime.watcher = Some(Watcher(Arc::new(move |task, done, total| {
             if !task.is_empty() {
-                *watched.jobs.status() = Status { running: true, task: task.into(), done, total, error: None };
+                *watched.jobs.status() =
+                    Status { running: true, task: task.into(), done, total, error: None };
             }
         })));
         std::thread::spawn(move || {
@@ -78,11 +89,17 @@ impl Server {
         const PAUSE: Duration = Duration::from_millis(500);
         let server = self.clone();
         // A server that was killed may have left labels that the files do not show.
-        self.jobs.stale.store(self.project().is_ok_and(|project| project.store.labels().is_ok_and(|labels| !labels.is_empty())), Ordering::SeqCst);
+        self.jobs.stale.store(
+            self.project().is_ok_and(|project| project.store.labels().is_ok_and(|labels| !labels.is_empty())),
+            Ordering::SeqCst,
+        );
         std::thread::spawn(move || {
             loop {
                 let start = Instant::now();
-                if server.jobs.stale.swap(false, Ordering::SeqCst) && let Err(Refusal(_, cause)) = server.project().and_then(|mut project| Ok(project.publish()?)) {
+                if server.jobs.stale.swap(false, Ordering::SeqCst)
+                    && let Err(Refusal(_, cause)) =
+                        server.project().and_then(|mut project| Ok(project.publish()?))
+                {
                     say(format!("The labels are saved, but the folder's report is not up to date: {cause}"));
                     server.jobs.status().error = Some(cause);
                 }

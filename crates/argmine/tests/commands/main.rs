@@ -1,10 +1,14 @@
 //! The commands, run as a user runs them, offline: with baselines and a tiny encoder for models.
 
+mod labelling;
+mod papers;
+mod released;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -19,15 +23,7 @@ impl Desk {
         let desk = Self(tempfile::tempdir().unwrap());
         fs::copy(Path::new(ROOT).join("examples/posts.csv"), desk.path("posts.csv")).unwrap();
         fs::copy(Path::new(ROOT).join("data/invented/policies.csv"), desk.path("labels.csv")).unwrap();
-        fs::create_dir(desk.path("tiny")).unwrap();
-        for file in Path::new(ROOT)
-            .join("crates/argmine-encoder/tests/golden/bert")
-            .read_dir()
-            .unwrap()
-            .map(Result::unwrap)
-        {
-            fs::copy(file.path(), desk.path("tiny").join(file.file_name())).unwrap();
-        }
+        copy(&Path::new(ROOT).join("crates/argmine-encoder/tests/golden/bert"), &desk.path("tiny"));
         desk
     }
 
@@ -42,6 +38,14 @@ impl Desk {
 
     fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
     }
 
     fn read(&self, name: &str) -> String {
@@ -82,6 +86,16 @@ impl Desk {
             !succeeded && messages.contains(cause) && !messages.contains("panicked"),
             "{line}: {messages}"
         );
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy(&entry.path(), &to.join(entry.file_name())),
+            false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Baselines and metrics against scikit-learn; training, resuming and splitting on tiny models.
 
+mod papers;
+
 use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
@@ -11,7 +13,7 @@ use serde::de::DeserializeOwned;
 use tempfile::tempdir;
 
 fn golden<T: DeserializeOwned>(key: &str) -> T {
-    let all: serde_json::Value = serde_json::from_str(include_str!("golden/sklearn.json")).unwrap();
+    let all: serde_json::Value = serde_json::from_str(include_str!("../golden/sklearn.json")).unwrap();
     serde_json::from_value(all[key].clone()).unwrap()
 }
 
@@ -140,6 +142,18 @@ fn every_kind_of_model_learns_and_reads_back_the_same() {
         tuned(Tuning::Full, 15),
         tuned(Tuning::Lora, 15),
         tuned(Tuning::Frozen, 100),
+        Recipe { head_epochs: 3, max_tokens: Some(256), ..tuned(Tuning::Full, 15) },
+        Recipe { global_local: true, ..tuned(Tuning::Full, 15) },
+        tiny()
+            .with("pooling={layers=[1,-1],tokens='mean'}")
+            .unwrap()
+            .with("hidden=[8,8]")
+            .unwrap()
+            .with("epochs=15")
+            .unwrap(),
+        tiny().with("cnn").unwrap(),
+        tiny().with("boosted-embeddings").unwrap(),
+        baseline("boosted"),
         baseline("svm"),
         baseline("forest"),
     ] {
@@ -179,19 +193,16 @@ fn a_run_that_stops_resumes_to_the_same_bytes() {
         recipe.fit(&streets(), Some(&validation), work, &runtime)?.save(&work.join("model"))?;
         argmine_learn::Result::Ok(std::fs::read(work.join("model/model.safetensors")).unwrap())
     };
+    let tiny = || Recipe { head_epochs: 2, ..tiny() };
     let (whole, stopped) = (tempdir().unwrap(), tempdir().unwrap());
     let expected = weights(&tiny(), whole.path()).unwrap();
     assert_ne!(weights(&Recipe { seed: 1, ..tiny() }, tempdir().unwrap().path()).unwrap(), expected);
 
     // A folder in the way of the best weights stops the run at the end of its first epoch, as a full disk would.
-    let run = whole
-        .path()
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name())
-        .find(|name| name != "model")
-        .unwrap();
-    let obstacle = stopped.path().join(run).join("best.safetensors");
+    let runs = whole.path().join("runs").read_dir().unwrap().map(|run| run.unwrap());
+    let second_phase =
+        runs.max_by_key(|run| run.path().join("best.safetensors").metadata().unwrap().len()).unwrap();
+    let obstacle = stopped.path().join("runs").join(second_phase.file_name()).join("best.safetensors");
     std::fs::create_dir_all(&obstacle).unwrap();
     assert!(weights(&tiny(), stopped.path()).unwrap_err().to_string().contains("best.safetensors"));
     assert!(obstacle.with_file_name("state.safetensors").is_file());
