@@ -19,11 +19,10 @@ from pathlib import Path
 import onnxruntime
 import torch
 import transformers as tf
+from common import ARGMINE, WORK
 from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
 
-ROOT = Path(__file__).parent.parent
-ARGMINE, WORK = ROOT / "target/release/argmine", ROOT / "target/benchmarks"
 BASE, MODEL = "FacebookAI/roberta-base", WORK / "classifier"
 BATCH = 32
 # Without these instructions PyTorch's bf16 is many times slower than its f32.

@@ -15,9 +15,8 @@ import sys
 from pathlib import Path
 
 import transformers as tf
+from common import ARGMINE, ROOT, WORK
 
-ROOT = Path(__file__).parent.parent
-ARGMINE, WORK = ROOT / "target/release/argmine", ROOT / "target/benchmarks"
 CLAIM = "People should wear face masks."
 
 

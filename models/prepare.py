@@ -190,8 +190,20 @@ def reasons() -> None:
         write(f"reasons-{split}", "text label topic", rows)
 
 
+def informative() -> None:
+    """Every fifth disaster is only tested on. A tweet about something else is not informative."""
+    labels = {"Related and informative": "informative", "Not applicable": ""}
+    disasters: list[list[tuple[str, ...]]] = [
+        [(row["Tweet Text"], labels.get(row["Informativeness"], "uninformative"), path.stem) for row in table(path)]
+        for path in sorted((PUBLIC / "crisislex").glob("*.csv"))
+    ]
+    train = [row for number, rows in enumerate(disasters) if number % 5 != 4 for row in rows if row[1]]
+    write("informative-train", "text label topic", random.sample(train, 12_000))
+    write("informative-test", "text label topic", [row for rows in disasters[4::5] for row in rows if row[1]])
+
+
 if __name__ == "__main__":
     OUTPUT.mkdir(parents=True, exist_ok=True)
-    for prepare in (stance, roles, reasons):
+    for prepare in (stance, roles, reasons, informative):
         random.seed(0)
         prepare()

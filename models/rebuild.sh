@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Trains built-in models again, and scores them all. An interrupted run resumes.
-# usage: models/rebuild.sh PUBLIC_DATA [stance] [roles] [reasons]
+# usage: models/rebuild.sh PUBLIC_DATA [stance] [roles] [reasons] [informative]
 set -euo pipefail
 public=$(realpath "$1")
 shift

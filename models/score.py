@@ -118,7 +118,12 @@ def reasons() -> None:
     quote("reasons", data, "adjusted Rand", mean(rands))
 
 
+def informative() -> None:
+    scores = evaluate("Five disasters that it was not trained on", "built-in:informative", prepared("informative-test"))
+    print(*scores["labels"], *scores["topics"], sep="\n")
+
+
 if __name__ == "__main__":
-    for gauge in (stance, roles, reasons, adapting):
+    for gauge in (stance, roles, reasons, informative, adapting):
         gauge()
     (ROOT / "crates/argmine-debate/models/scores.json").write_text(json.dumps(quoted, indent=2) + "\n")

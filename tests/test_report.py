@@ -5,9 +5,8 @@ import re
 import shutil
 
 import pytest
+from conftest import CLAIM
 from playwright.sync_api import sync_playwright
-
-CLAIM = "Cars should be banned from the high street."
 
 
 @pytest.fixture(scope="module")

@@ -49,7 +49,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         # A search over NumPy's numbers gives those, and a base may be a path.
         plain = json.dumps(changes, default=lambda value: value.item() if hasattr(value, "item") else os.fspath(value))
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        _core.train(posts, self.claim, self.recipe, plain, self._folder.name, _core.Running(self.precision, True, self.threads))
+        _core.train(
+            posts, self.claim, self.recipe, plain, self._folder.name, _core.Running(self.precision, True, self.threads)
+        )
         self._load()
         if sorted(self.model_.labels) != sorted(map(str, self.classes_)):
             raise ValueError("each class needs a post with text, and must differ from the others in more than case")

@@ -35,7 +35,9 @@ def _answerer(chosen: str) -> _core.Answerer:
     return _core.Answerer(chosen, _core.Running(None, True, _threads()))
 
 
-def _adding(frame: DataFrame, text: str, columns: dict[str, DataType], work: Callable[[list[str]], list[Any]]) -> DataFrame:
+def _adding(
+    frame: DataFrame, text: str, columns: dict[str, DataType], work: Callable[[list[str]], list[Any]]
+) -> DataFrame:
     """`work` gives an Arrow array for each of the new `columns`."""
     if text not in frame.columns or set(columns) & set(frame.columns):
         raise ValueError(f"the frame must have a column `{text}` and none of {list(columns)}; it has {frame.columns}")
@@ -48,7 +50,9 @@ def _adding(frame: DataFrame, text: str, columns: dict[str, DataType], work: Cal
     return frame.mapInArrow(extend, StructType([*frame.schema, *(StructField(*column) for column in columns.items())]))
 
 
-def classify(frame: DataFrame, model: Name | None = None, *, claim: str | None = None, text_column: str = "text") -> DataFrame:
+def classify(
+    frame: DataFrame, model: Name | None = None, *, claim: str | None = None, text_column: str = "text"
+) -> DataFrame:
     """Adds `prediction`, and `scores`, a map from each label to its probability."""
     name = os.fspath(model) if model else None
 

@@ -179,14 +179,10 @@ fn mine(
                 Posts::open(&paths, &Options { text_column, keep, ..Options::default() }, move |error| {
                     drop(report.send(error.to_string()))
                 });
-            let take = |post| {
-                let mut post = [post?];
-                intake.take(&mut post).map(|()| post)
-            };
-            let posts = reader
-                .by_ref()
-                .map(|post| take(post.map_err(Error::from)).map(|[post]| post))
-                .collect::<Result<_>>()?;
+            let mut posts = Vec::new();
+            for post in &mut reader {
+                intake.take(std::slice::from_mut(posts.push_mut(post?)))?;
+            }
             Result::Ok((posts, reader.totals().clone()))
         };
         let taught = settings.stance_model == argmine::STANCE;

@@ -1,4 +1,4 @@
-"""These tests need the wheel installed. They use quick baselines and a tiny encoder, but for one of the built-in models."""
+"""These tests need the wheel installed. Most use quick baselines and a tiny encoder."""
 
 import subprocess
 import sys

@@ -4,18 +4,17 @@ import pickle
 import signal
 import threading
 
+import argmine
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from argmine.sklearn import Classifier
 from conftest import CLAIM, LABELS, POSTS, ROOT, TINY, run
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-
-import argmine
-from argmine.sklearn import Classifier
 
 
 def test_it_is_the_installed_wheel():
@@ -74,7 +73,10 @@ def test_other_threads_run_and_ctrl_c_ends_a_call():
 def test_the_estimator_scores_as_scikit_learn_s_own():
     frame = pd.read_csv(LABELS)
     ours = Classifier("svm", settings={"tweet_features": False})
-    scores = [cross_val_score(model, frame["text"], frame["role"], cv=3) for model in (ours, make_pipeline(TfidfVectorizer(), LinearSVC()))]
+    scores = [
+        cross_val_score(model, frame["text"], frame["role"], cv=3)
+        for model in (ours, make_pipeline(TfidfVectorizer(), LinearSVC()))
+    ]
     assert scores[0].mean() == pytest.approx(scores[1].mean(), abs=0.03)
 
 

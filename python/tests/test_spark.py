@@ -5,6 +5,8 @@ import os
 import sys
 from pathlib import Path
 
+import argmine
+import argmine.spark
 import pandas as pd
 import psutil
 import pyspark
@@ -12,13 +14,12 @@ import pytest
 from conftest import CLAIM, POSTS, TINY, run
 from pyspark.sql import SparkSession
 
-import argmine
-import argmine.spark
-
 
 @pytest.fixture(scope="module")
 def frame():
-    os.environ.update(SPARK_HOME=str(Path(pyspark.__file__).parent), PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    os.environ.update(
+        SPARK_HOME=str(Path(pyspark.__file__).parent), PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1"
+    )
     builder = SparkSession.builder.master("local-cluster[2,1,1024]").config("spark.ui.enabled", False)
     spark = builder.config("spark.sql.execution.arrow.maxRecordsPerBatch", 16).getOrCreate()
     rows = pd.read_csv(POSTS, dtype=str, keep_default_na=False)

@@ -73,7 +73,8 @@ impl Debate {
 fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Result<(Vec<Post>, Vec<Found>)> {
     let mut reasons = vec![HashMap::new(); questions.len()];
     let mut read = |line: &str| -> serde_json::Result<_> {
-        let row = &mut serde_json::from_str(line)?;
+        let row: &mut Row = &mut serde_json::from_str(line)?;
+        let names: Vec<_> = row.keys().cloned().collect();
         let mut verdicts = Vec::new();
         for (position, (question, reasons)) in questions.iter_mut().zip(&mut reasons).enumerate() {
             let name =
@@ -115,13 +116,25 @@ fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Resul
             reply_to: take(row, "reply_to")?,
             repost: take(row, "repost")?,
             language: take(row, "language")?,
-            columns: std::mem::take(row)
-                .into_iter()
-                .map(|(name, value)| (own_name(name, questions), value))
-                .collect(),
             ..Post::default()
         };
-        Ok((post, found))
+        // A user's column gained a prefix where its name was taken.
+        let ours: Vec<_> = names.iter().filter(|name| !row.contains_key(*name)).collect();
+        let own_name = |name: String| {
+            name.strip_prefix("input_")
+                .filter(|bare| ours.iter().any(|own| own.eq_ignore_ascii_case(bare)))
+                .map_or(name.clone(), String::from)
+        };
+        Ok((
+            Post {
+                columns: std::mem::take(row)
+                    .into_iter()
+                    .map(|(name, value)| (own_name(name), value))
+                    .collect(),
+                ..post
+            },
+            found,
+        ))
     };
     let lines = BufReader::new(File::open(path).map_err(|cause| Error::file(path, cause))?).lines();
     let row = |(index, line): (usize, std::io::Result<String>)| {
@@ -131,15 +144,4 @@ fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Resul
         read(&line.map_err(|cause| damaged(&cause))?).map_err(|cause| damaged(&cause))
     };
     lines.enumerate().map(row).collect()
-}
-
-/// A user's column without the prefix that it gained where its name was taken.
-fn own_name(name: String, questions: &[Question]) -> String {
-    let ours = "id text author time reply_to repost language status role role_score gives_reason reason copy_of campaign cut";
-    let is_ours = |bare: &str| {
-        ours.split(' ')
-            .chain(questions[0].claim.iter().flat_map(|_| ["claim", "stance"]))
-            .any(|name| name.eq_ignore_ascii_case(bare))
-    };
-    name.strip_prefix("input_").filter(|bare| is_ours(bare)).map_or(name.clone(), String::from)
 }

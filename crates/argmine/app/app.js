@@ -25,7 +25,10 @@ async function refresh() {
   /** @type {import("./page.js").State} */
   const state = await ask("state");
   claims.replaceChildren(...state.claims.map(({ claim }) => new Option(claim)));
-  const claim = Math.max(0, state.claims.findIndex(({ claim }) => claim === sessionStorage.getItem("claim")));
+  const claim = Math.max(
+    0,
+    state.claims.findIndex(({ claim }) => claim === sessionStorage.getItem("claim")),
+  );
   claims.selectedIndex = claim;
   byId("claims").hidden = !state.claims.length;
   for (const link of document.querySelectorAll("a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;

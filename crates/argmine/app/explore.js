@@ -23,7 +23,8 @@ export async function explore({ claim, filters, state }) {
     from: element("input", { type: "date" }),
     until: element("input", { type: "date" }),
   };
-  for (const { reason, name, side } of reasons) controls.reason.add(new Option(side ? `${capital(side)}: ${name}` : name, `${reason}`));
+  for (const { reason, name, side } of reasons)
+    controls.reason.add(new Option(side ? `${capital(side)}: ${name}` : name, `${reason}`));
   const [total, list] = [element("p", { className: "note", role: "status" }), element("div")];
   const more = button("Show more", () => search(list.childElementCount));
   let latest = 0;
@@ -54,7 +55,9 @@ export async function explore({ claim, filters, state }) {
 
 /** @param {Row} row @param {number} claim */
 function post(row, claim) {
-  const facts = [row.role, row.time?.slice(0, 10), row.author, row.copies > 1 && `${row.copies} copies`].filter(Boolean);
+  const facts = [row.role, row.time?.slice(0, 10), row.author, row.copies > 1 && `${row.copies} copies`].filter(
+    Boolean,
+  );
   const stance = row.stance && element("b", { className: row.stance }, `${capital(row.stance)} ${percent(row.score)} `);
   const summary = element(
     "summary",

@@ -5,7 +5,8 @@ import { ask, attempt, button, capital, count, element, field, parent, request, 
 /** @typedef {{post: import("./page.js").Post | null, progress: import("./page.js").Progress, undone?: boolean}} Next */
 
 const PURPOSES = {
-  audit: "A random sample, which corrects the shares and never trains the model. Label every post, and choose Neither where you cannot tell.",
+  audit:
+    "A random sample, which corrects the shares and never trains the model. Label every post, and choose Neither where you cannot tell.",
   teach: "Varied posts that teach the model this debate. After about 200, retrain it under Shares and model.",
 };
 
@@ -27,7 +28,11 @@ export async function label({ claim, signal, refresh }) {
       busy = false;
     });
     const { post, progress } = next;
-    const text = element("p", { className: "text", dir: "auto" }, post?.text ?? "This queue has no more posts for you.");
+    const text = element(
+      "p",
+      { className: "text", dir: "auto" },
+      post?.text ?? "This queue has no more posts for you.",
+    );
     card.replaceChildren(element("div", {}, post && parent(post), text));
     tally.textContent =
       queue === "audit"
@@ -37,7 +42,11 @@ export async function label({ claim, signal, refresh }) {
   }
 
   /** @type {[string, string, () => unknown][]} */
-  const answers = STANCES.map((label, index) => [label, `${index + 1}`, () => next.post && send("label", { post: next.post.post, label })]);
+  const answers = STANCES.map((label, index) => [
+    label,
+    `${index + 1}`,
+    () => next.post && send("label", { post: next.post.post, label }),
+  ]);
   answers.push(["undo", "U", () => send("undo")]);
   /** @param {KeyboardEvent} event */
   const onKey = (event) => {
@@ -84,5 +93,11 @@ function files(desk, refresh) {
     const href = URL.createObjectURL(await (await request("labels.csv")).blob());
     element("a", { href, download: "labels.csv" }).click();
   };
-  return element("div", { className: "row" }, button("Export the labels", save), button("Import labels", () => file.click()), file);
+  return element(
+    "div",
+    { className: "row" },
+    button("Export the labels", save),
+    button("Import labels", () => file.click()),
+    file,
+  );
 }

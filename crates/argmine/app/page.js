@@ -24,7 +24,7 @@ export const STANCES = ["for", "against", "neither"];
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<Omit<HTMLElementTagNameMap[Tag], "style">> & {style?: string}} properties
+ * @param {object} properties
  * @param {Child[]} children
  */
 export function element(tag, properties = {}, ...children) {
@@ -62,14 +62,14 @@ export const attempt =
 /**
  * @param {Child} name
  * @param {() => unknown} work
- * @param {Partial<Omit<HTMLButtonElement, "style">>} properties
+ * @param {object} properties
  */
 export const button = (name, work, properties = {}) =>
   element("button", { type: "button", onclick: attempt(work), ...properties }, name);
 
 /**
  * @param {[string, string][]} options Each value, and its name.
- * @param {Partial<Omit<HTMLSelectElement, "style">>} properties
+ * @param {object} properties
  */
 export const select = (options, properties = {}) =>
   Object.assign(element("select", {}, ...options.map(([value, name]) => new Option(name, value))), properties);

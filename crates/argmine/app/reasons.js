@@ -40,7 +40,13 @@ function row({ reason, name, posts }, side, edit) {
   for (const other of side) if (other.reason !== reason) into.add(new Option(other.name, `${other.reason}`));
   into.onchange = attempt(() => edit({ action: "merge", reason, into: Number(into.value) }));
   const link = element("a", { href: `#explore?reason=${reason}` }, count(posts, "post"));
-  const actions = element("div", { className: "row" }, link, into, button("Remove", () => edit({ action: "remove", reason })));
+  const actions = element(
+    "div",
+    { className: "row" },
+    link,
+    into,
+    button("Remove", () => edit({ action: "remove", reason })),
+  );
   return element("div", { className: "reason" }, words, actions);
 }
 

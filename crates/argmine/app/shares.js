@@ -6,14 +6,23 @@ import { ask, button, capital, count, element, percent, STANCES } from "./page.j
 function table(head, rows) {
   const line = (/** @type {"th" | "td"} */ tag, /** @type {import("./page.js").Child[]} */ cells) =>
     element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  return element("div", { className: "scroll" }, element("table", {}, line("th", head), ...rows.map((row) => line("td", row))));
+  return element(
+    "div",
+    { className: "scroll" },
+    element("table", {}, line("th", head), ...rows.map((row) => line("td", row))),
+  );
 }
 
 /** @param {import("./page.js").Progress} progress */
 function advice({ corrected, audited, not_counted }) {
-  const waiting = not_counted ? ` ${count(not_counted, "other labelled post")} cannot count yet: the audit queue is taken in order, and its posts never teach.` : "";
-  if (!corrected) return `These shares are uncorrected. Correcting them takes 30 or more audit labels, and there are ${audited}.${waiting}`;
-  const costs = corrected.more_labels.map(({ margin, labels }) => ` About ${labels} more would give ±${Math.round(100 * margin)} points.`);
+  const waiting = not_counted
+    ? ` ${count(not_counted, "other labelled post")} cannot count yet: the audit queue is taken in order, and its posts never teach.`
+    : "";
+  if (!corrected)
+    return `These shares are uncorrected. Correcting them takes 30 or more audit labels, and there are ${audited}.${waiting}`;
+  const costs = corrected.more_labels.map(
+    ({ margin, labels }) => ` About ${labels} more would give ±${Math.round(100 * margin)} points.`,
+  );
   return `Corrected by ${count(corrected.labels, "audit label")}.${costs.join("")}${waiting}`;
 }
 
@@ -32,7 +41,9 @@ export async function shares({ state, claim, refresh }) {
   const disabled = state.job.running;
   /** @param {number} model */
   const use = (model) =>
-    model === state.model ? element("b", {}, "In use") : button("Use", () => ask("use-model", { model }).then(refresh), { disabled });
+    model === state.model
+      ? element("b", {}, "In use")
+      : button("Use", () => ask("use-model", { model }).then(refresh), { disabled });
   const models = state.models.map(({ number, tested }) => [
     `Model ${number}`,
     count(tested.taught, "post") + (tested.model_labelled ? `, ${tested.model_labelled} model-labelled` : ""),
@@ -47,12 +58,19 @@ export async function shares({ state, claim, refresh }) {
     table(["Side", "Corrected", "95% interval", "The model alone"], rows),
     element("p", { id: "advice" }, advice(progress)),
     element("h2", {}, "The model of stance"),
-    table(["Model", "Taught", "Tested on", "Macro-F1", "The one before it", ""], [["The first", "", "", "", "", use(0)], ...models]),
+    table(
+      ["Model", "Taught", "Tested on", "Macro-F1", "The one before it", ""],
+      [["The first", "", "", "", "", use(0)], ...models],
+    ),
     element(
       "div",
       { className: "row" },
       button("Retrain", () => ask("retrain").then(refresh), { className: "primary", disabled }),
-      element("span", { className: "note" }, `On the ${count(taught, "post")} labelled for teaching. It takes minutes; you can label meanwhile, and every model is kept.`),
+      element(
+        "span",
+        { className: "note" },
+        `On the ${count(taught, "post")} labelled for teaching. It takes minutes; you can label meanwhile, and every model is kept.`,
+      ),
     ),
   ];
 }

@@ -225,16 +225,15 @@ mod tests {
         let posts: [&[u32]; 2] = [&[0, 1, 2, 2, 1, 0, 0], &[1]];
         let (responses, starts) = cnn.respond(&posts);
         cnn.backward(&posts, &starts, &Matrix::from_slice(&vec![1.0; responses.len()], responses.cols()));
-        for (tensor, at) in (0..6).flat_map(|tensor| (0..40).map(move |at| (tensor, at))) {
+        let is_off = |&(tensor, at): &(usize, usize)| {
             let [up, down, _] = [1e-3, -2e-3, 1e-3].map(|shift| {
                 cnn.tensors_mut()[tensor].values[at] += shift;
                 cnn.refresh();
                 cnn.respond(&posts).0.iter().map(|&response| f64::from(response)).sum::<f64>()
             });
-            assert!(
-                (((up - down) / 2e-3) as f32 - cnn.tensors()[tensor].gradient[at]).abs() < 1e-2,
-                "{tensor} {at}"
-            );
-        }
+            (((up - down) / 2e-3) as f32 - cnn.tensors()[tensor].gradient[at]).abs() > 1e-2
+        };
+        // A step can cross a corner, where another window becomes the greatest.
+        assert!((0..6).flat_map(|tensor| (0..50).map(move |at| (tensor, at))).filter(is_off).count() <= 3);
     }
 }

@@ -29,11 +29,16 @@ impl Map {
             Some((vectors.len().saturating_sub(2) / 3).min(30)).filter(|&perplexity| perplexity >= 2)?;
         let mut random = seeded(0, 0);
         let start: Vec<f32> = (0..2 * vectors.len()).map(|_| random.random_range(-1e-4..1e-4)).collect();
-        let places = bhtsne::tSNE::<f32, _, 2>::new(vectors)
-            .perplexity(perplexity as f32)
-            .initial_embedding(start)
-            .barnes_hut(0.5, |one, other| (2.0 - 2.0 * dot(one, other)).max(0.0).sqrt())
-            .embedding();
+        let distance = |one: &&[f32], other: &&[f32]| (2.0 - 2.0 * dot(one, other)).max(0.0).sqrt();
+        let embed = || {
+            bhtsne::tSNE::<f32, _, 2>::new(vectors)
+                .perplexity(perplexity as f32)
+                .initial_embedding(start)
+                .barnes_hut(0.5, distance)
+                .embedding()
+        };
+        // On several threads its sums come in any order, and the map differs from run to run.
+        let places = rayon::ThreadPoolBuilder::new().num_threads(1).build().ok()?.install(embed);
         let places = places.as_chunks::<2>().0;
         let centre =
             [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f32>() / places.len() as f32);

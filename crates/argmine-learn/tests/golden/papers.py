@@ -57,7 +57,9 @@ def boosted(labels: Any, longest: int) -> Any:
 
 def agreement() -> dict[str, Any]:
     random.seed(0)
-    full = np.array([[label if random.random() < 0.7 else random.randrange(3) for _ in range(4)] for label in LABELS[:60]])
+    full = np.array(
+        [[label if random.random() < 0.7 else random.randrange(3) for _ in range(4)] for label in LABELS[:60]]
+    )
     gaps = np.where(np.random.default_rng(0).random(full.shape) < 0.35, np.nan, full)
     return {
         "full": full.tolist(),

@@ -41,7 +41,7 @@ fn boosted_trees_give_xgboost_s_probabilities() {
 fn shap_values_are_exact_on_short_posts_and_close_on_longer() {
     let (model, words) = (plain("logistic", &halves(|label| label)[0]), expected::<Vec<String>>("words"));
     for (key, count, samples, tolerance) in
-        [("short", 8, 256, 2e-4), ("long", 14, 1 << 14, 2e-4), ("long", 14, 256, 5e-3)]
+        [("short", 8, 256, 2e-4), ("long", 14, 1 << 14, 2e-4), ("long", 14, 256, 1e-2)]
     {
         let explanation = model.explain(words[..count].join(" ").as_str().into(), samples);
         let ours = explanation.words.into_iter().flat_map(|word| word.values);

@@ -10,7 +10,7 @@ head -n 61 "$root/data/invented/policies.csv" >labels.csv
 head -n 61 "$root/examples/posts.csv" | sed '1s/area/flag/' >posts.csv
 "$argmine" train labels.csv --recipe logistic --label-column stance --class-weights -o stance
 "$argmine" train labels.csv --recipe naive-bayes --label-column role --no-claim --class-weights -o roles
-head -n 7 labels.csv | "$argmine" train - --recipe forest --label-column stance --no-claim -o forest
+printf 'text,label\nban cars,for\nno cars,for\nshops close,against\n' | "$argmine" train - --recipe forest -o forest
 "$argmine" train labels.csv --base "$root/crates/argmine-encoder/tests/golden/bert" --lora --label-column role --no-claim -o encoder
 for model in roles forest encoder; do
     "$argmine" classify posts.csv --model $model --precision f32 | head -n 5 >$model.jsonl
