@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # The tables and the figure of WRAP (Feger and Dietze). An interrupted run resumes.
-# usage: [FOLDS=6] papers/wrap.sh LABELS HELD_OUT_TOPIC OUTPUT [flags for argmine]
+# DYNAMIC is added to the recipes that train the encoder with the head, as in DYNAMIC=+epochs=2.
+# usage: [FOLDS=6] [DYNAMIC=...] papers/wrap.sh LABELS HELD_OUT_TOPIC OUTPUT [flags for argmine]
 set -euo pipefail
 labels=$1 topic=$2 output=$3
 shift 3
 argmine=${ARGMINE:-argmine}
-recipes=length,forest,vanilla+frozen,vanilla,augmented+frozen,augmented,wrap+frozen,wrap,wrap+paper-protocol+frozen
-classifiers=(--recipe "${RECIPES:-$recipes,wrap+paper-protocol}" --set "first_stage.without_topic=\"$topic\"")
+classifiers=(--recipe "length,forest" --set "first_stage.without_topic=\"$topic\"")
+for recipe in vanilla augmented wrap wrap+paper-protocol; do
+    classifiers+=(--recipe "$recipe+frozen" --recipe "$recipe${DYNAMIC:-}")
+done
 
 echo "Tables 4 and 5: cross-topic"
 "$argmine" evaluate "$labels" --leave-one-out topic "${classifiers[@]}" -o "$output/cross-topic" --format table "$@"

@@ -21,7 +21,7 @@ def page():
 
 @pytest.fixture
 def folder(argmine, quick_models, tmp_path):
-    argmine("mine", "examples/posts.csv", "--claim", CLAIM, *quick_models, "-o", tmp_path / "out")
+    argmine("mine", "examples/posts.csv", "--claim", CLAIM, *quick_models[:4], "-o", tmp_path / "out")
     return tmp_path / "out"
 
 
@@ -98,7 +98,7 @@ def test_edits_reach_the_report_and_outlive_mining_again(argmine, quick_models, 
     expect(side.locator(".reason")).to_have_count(len(before) - 2)
     edited = reasons()
     server.kill()
-    argmine("mine", "examples/posts.csv", "--claim", CLAIM, *quick_models, "-o", folder)
+    argmine("mine", "examples/posts.csv", "--claim", CLAIM, *quick_models[:4], "-o", folder)
     assert reasons() == edited
 
 
@@ -111,7 +111,7 @@ def test_a_post_opens_with_its_parent_and_stays_text(argmine, quick_models, serv
     page.set_viewport_size({"width": 340, "height": 700})
     page.goto(f"{serve(tmp_path / 'out', ARGMINE_TOKEN='a-token-of-some-length').url}/#token=a-token-of-some-length")
     expect(page.locator("details")).to_have_count(2)
-    page.get_by_label("From").fill("2024-01-02")
+    page.get_by_label("From", exact=True).fill("2024-01-02")
     expect(page.locator("details")).to_have_count(1)
     page.click("summary")
     expect(page.locator("blockquote")).to_contain_text(posts[0]["text"])

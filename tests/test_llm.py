@@ -120,6 +120,7 @@ def write_tiny_llama(path):
     sizes = {"context_length": 4096, "embedding_length": width, "block_count": 1, "feed_forward_length": width}
     for name, value in {**sizes, "head_count": 1, "layer_norm_rms_eps": 1e-5, "tokenizer_model": "llama"}.items():
         getattr(writer, f"add_{name}")(value)
+    writer.add_add_space_prefix(False)
     writer.add_token_list(tokens)
     writer.add_token_scores([0.0] * len(tokens))
     writer.add_token_types([2, 3, 3] + [6] * 256)
