@@ -38,8 +38,9 @@ for topic, claim in CLAIMS.items():
         alone = np.array([classical_mean_ci(truths[own], alpha=0.05) for own, _ in audits])
         covered = np.mean((ours[:, 0] <= truths.mean()) & (truths.mean() <= ours[:, 1]))
         counted = np.mean([record["label"] == side for record in records])
+        margins = [np.mean(ends[:, 1] - ends[:, 0]) / 2 for ends in (ours, theirs, alone)]
         print(
             f"{topic}, {side}: truth {truths.mean():.1%}, uncorrected {counted:.1%}; covered {covered:.1%};",
-            f"margin {np.diff(ours).mean() / 2:.1%}, from the labels alone {np.diff(alone).mean() / 2:.1%};",
-            f"ppi_py's to 1e-9 in {np.mean(np.abs(ours - theirs).max(1) < 1e-9):.1%}",
+            "margin {:.1%}, ppi_py's {:.1%}, from the labels alone {:.1%};".format(*margins),
+            f"the estimates differ from ppi_py's by {np.abs(ours[:, 2] - theirs.mean(1)).max():.0e} at most",
         )

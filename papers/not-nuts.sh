@@ -1,26 +1,34 @@
 #!/usr/bin/env bash
 # The table of Not-NUTs (Hoang and Vu) from WNUT-2020 Task 2's zip. An interrupted run resumes.
 # Everything is chosen on the validation set. The test set is scored once, at the end, unless TEST=no.
-# usage: [LARGE=...] [SMALL=...] [EPOCHS=2] [UNLABELLED=FILE] [TEST=no] papers/not-nuts.sh ZIP OUTPUT [flags for train]
-set -euo pipefail
+# RESPLIT=yes first joins train and validation and divides them 90 to 10, as the paper's submission did.
+# usage: [LARGE=...] [SMALL=...] [EPOCHS=2] [UNLABELLED=FILE] papers/not-nuts.sh ZIP OUTPUT [flags for train]
+set -eo pipefail
 argmine=${ARGMINE:-argmine}
 large=${LARGE:-FacebookAI/roberta-base}
 small=${SMALL:-sentence-transformers/all-MiniLM-L6-v2}
-unlabelled=()
-if [ -n "${UNLABELLED:-}" ]; then unlabelled=(--unlabelled "$(realpath "$UNLABELLED")"); fi
-mkdir -p "$2"
-unzip -qoj "$1" '*/train.tsv' '*/valid.tsv' '*/test.tsv' -d "$2"
-cd "$2"
+output=$2
+unzip -qoj "$1" '*/train.tsv' '*/valid.tsv' '*/test.tsv' -d "$output"
 shift 2
 flags=("$@")
+train=$output/train.tsv valid=$output/valid.tsv test=$output/test.tsv
+if [ "$RESPLIT" = yes ]; then
+    "$argmine" read "$train" "$valid" | awk -v to="$output" '{ print >(to (NR % 10 ? "/train" : "/valid") ".jsonl") }'
+    train=$output/train.jsonl valid=$output/valid.jsonl
+fi
 models=()
+commands=
 
-# Makes a model by the command that follows its name, unless it is finished.
+# Makes a model by the command that follows its name, unless that command, after the same ones, has made it.
 make() {
-    models+=("$1")
-    if [ ! -f "$1/argmine.json" ]; then "$argmine" "${@:2}" -o "$1"; fi
+    models+=("$output/$1")
+    commands+="${*:2};"
+    if [ "$(cat "$output/$1.made" 2>/dev/null)" != "$commands" ]; then
+        "$argmine" "${@:2}" -o "$output/$1"
+        echo "$commands" >"$output/$1.made"
+    fi
 }
-train() { make "$1" train train.tsv --validation valid.tsv --epochs "${EPOCHS:-2}" --recipe "${@:2}" "${flags[@]}"; }
+train() { make "$1" train "$train" --validation "$valid" --epochs "${EPOCHS:-2}" --recipe "${@:2}" "${flags[@]}"; }
 
 for baseline in svm naive-bayes logistic; do train $baseline $baseline --words-only; done
 train small informative --base "$small"
@@ -33,13 +41,13 @@ train first-and-last 'informative+pooling.layers=[1,-1]+hidden=[768,256]' --base
 members=("${models[@]:3}")
 make vote ensemble "${members[@]}" --rule vote
 make average ensemble "${members[@]}" --rule average
-make by-length ensemble "${members[@]}" --by-length valid.tsv --keep 5
-train student informative --base "$small" --teacher average "${unlabelled[@]}"
+make by-length ensemble "${members[@]}" --by-length "$valid" --keep 5
+train student informative --base "$small" --teacher "$output/average" ${UNLABELLED:+--unlabelled "$UNLABELLED"}
 
 echo "Validation. It chose the epochs, and the members of by-length, so it flatters that most."
-"$argmine" evaluate valid.tsv "${models[@]/#/--model=}" -o validation --format table
-if [ "${TEST:-yes}" != no ]; then
-    echo "Test"
-    "$argmine" evaluate test.tsv "${models[@]/#/--model=}" -o test --format table
-    "$argmine" classify test.tsv --model vote --labels-only >predictions.txt
+"$argmine" evaluate "$valid" "${models[@]/#/--model=}" -o "$output/validation" --format table
+if [ "${TEST:-}" != no ]; then
+    echo "Test. predictions.txt is by the majority vote, as the paper's submission was."
+    "$argmine" evaluate "$test" "${models[@]/#/--model=}" -o "$output/test" --format table
+    "$argmine" classify "$test" --model "$output/vote" --labels-only >"$output/predictions.txt"
 fi

@@ -45,6 +45,8 @@ def test_label_reload_retrain_and_read_the_corrected_share(argmine, serve, page,
     argmine("mine", "examples/posts.csv", "--claim", CLAIM, "-o", folder)
     server = serve(folder)
     page.goto(f"{server.url}/#label")
+    page.get_by_label("Your name").fill("first")
+    page.keyboard.press("Enter")
     label(page, "Audit", 35)
     seen, tally = page.inner_text(".card"), page.inner_text("#tally")
     press(page, "a")
@@ -59,8 +61,9 @@ def test_label_reload_retrain_and_read_the_corrected_share(argmine, serve, page,
     page.goto(f"{serve(folder).url}/#shares")
     page.get_by_role("button", name="Retrain").click()
     expect(page.locator("#job progress")).to_be_visible()
-    expect(page.get_by_role("row", name="Model 1")).to_contain_text("In use", timeout=600_000)
-    expect(page.get_by_role("row", name="The first").get_by_role("button", name="Use")).to_be_enabled()
+    expect(page.get_by_role("row", name="Model 1")).to_contain_text("audit posts", timeout=600_000)
+    expect(page.get_by_role("button", name="Use", exact=True)).to_be_enabled()
+    expect(page.get_by_text("In use")).to_have_count(1)
     share = json.loads((folder / "summary.json").read_text())["claims"][0]["corrected"]["for"]
     assert share["low"] < share["share"] < share["high"]
     expect(page.locator("#corrected-for")).to_have_text(f"{share['share']:.0%}")

@@ -35,7 +35,8 @@ def mock():
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
             server.requests.append((time.monotonic(), self.path, self.headers["authorization"], body))
-            stance = ["for", "against", "neither"][len(server.requests) % 3]
+            post = json.loads(body["messages"][-1]["content"])["post"]
+            stance = "for" if " the " in post else "against" if " a" in post else "neither"
             if answer := server.faults.pop(0) if server.faults else saying(json.dumps({"stance": stance})):
                 self.reply(*answer)
 
@@ -95,7 +96,7 @@ def test_the_cap_stops_a_run_and_the_next_goes_on(argmine, folder, mock):
         ([(429, {}, {"error": {"code": "insufficient_quota", "message": "No credit"}})], "No credit"),
         ([(307, {"Location": "/elsewhere"}, {})], "no redirect"),
         ([(500, {"retry-after-ms": "1"}, {})] * 6, "labels so far are kept"),
-        ([saying("I cannot help")] * 5, "no stance"),
+        ([saying("I cannot help")] * 10, "no stance"),
     ],
 )
 def test_lasting_faults_end_the_run(folder, mock, faults, message):
@@ -112,6 +113,13 @@ def test_mine_labels_adapts_and_reports(quick_models, mock, tmp_path):
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert "Model 1 was taught 32 posts" in done.stderr and summary["claims"][0]["corrected"] is None
     assert "32 of them model-labelled" in (tmp_path / "report.html").read_text()
+
+
+def test_a_refused_post_is_passed_over_once(folder, mock):
+    mock.faults = [(400, {}, {"error": {"code": "content_filter"}})]
+    for count in (2, 4):
+        assert run("label", folder, "--llm", mock.url, "--count", count).returncode == 0
+    assert len({json.dumps(request[3]) for request in mock.requests}) == len(mock.requests) == 5
 
 
 def write_tiny_llama(path):

@@ -45,6 +45,11 @@ def test_augmenting_replaces_what_transformers_tags_with_what_it_predicts(argmin
     assert len(fills) == 3 and copy["distance"] > 0 and not re.search("merkel|lockdown|bavaria", copy["text"], re.I)
 
 
+def test_roberta_fills_a_gap_that_opens_a_post(argmine):
+    [copy] = argmine("augment", "-", "--rate", 0, posts=[{"text": "Obama was a good president"}])
+    assert re.fullmatch(r"(?!Obama)\w+ was a good president", copy["text"])
+
+
 @pytest.mark.parametrize("pooling", ["cls", "mean"])
 def test_wrap_s_embedding_model_loads_in_sentence_transformers(argmine, tweets, tmp_path, pooling):
     labelled = [{**post, "label": str(index % 4)} for index, post in enumerate(tweets[:32])]

@@ -29,7 +29,7 @@ class Answerer:
 
 def mine(
     paths: Sequence[str | PathLike[str]],
-    text_column: str | None,
+    reading: dict[str, str],
     folder: str | PathLike[str],
     settings: str,
     running: Running,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from argmine import _core
-from argmine._model import Precision
+from argmine._model import Precision, strings
 
 Name = str | os.PathLike[str]
 
@@ -47,7 +47,7 @@ def files(posts: Any, scratch: Path) -> list[Name]:
         rows = list(posts)
         if rows and all(isinstance(row, os.PathLike) for row in rows):
             return rows
-        records = (row if isinstance(row, Mapping) else {"text": row if isinstance(row, str) else None} for row in rows)
+        records = (row if isinstance(row, Mapping) else {"text": strings([row])[0]} for row in rows)
         path.write_text("".join(json.dumps(dict(record), default=str) + "\n" for record in records), encoding="utf-8")
     return [path]
 
@@ -58,6 +58,10 @@ def mine(
     *,
     output: Name | None = None,
     text_column: str | None = None,
+    id_column: str | None = None,
+    author_column: str | None = None,
+    time_column: str | None = None,
+    encoding: str | None = None,
     by: str | None = None,
     model: Name | None = None,
     role_model: Name | None = None,
@@ -82,10 +86,12 @@ def mine(
         all_languages=all_languages,
         show_people=show_people,
     )
+    given = {"text": text_column, "id": id_column, "author": author_column, "time": time_column, "encoding": encoding}
+    reading = {name: value for name, value in given.items() if value}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(output or Path(scratch) / "debate")
         running = _core.Running(precision, normalise, threads)
-        broken = _core.mine(files(posts, Path(scratch)), text_column, folder, chosen, running)
+        broken = _core.mine(files(posts, Path(scratch)), reading, folder, chosen, running)
         if broken:
             warnings.warn(f"Records skipped: {len(broken)}. The first: {broken[0]}", stacklevel=2)
         return Debate(folder)

@@ -38,7 +38,7 @@ def strings(texts: Texts) -> list[str]:
         raise TypeError("give a list or a column of texts, not one string or a whole frame")
     listed: list[object] = list(texts)
     for position, text in enumerate(listed):
-        if not isinstance(text, str) and repr(text) not in ("None", "nan", "<NA>", "np.float64(nan)"):
+        if not isinstance(text, str) and str(text) not in ("None", "nan", "<NA>", "NaT"):
             raise TypeError(f"text {position} is a {type(text).__name__}, not a string")
     return [text if isinstance(text, str) else "" for text in listed]
 
@@ -52,9 +52,13 @@ def matrix(values: bytearray, width: int, texts: list[str]) -> NDArray[np.float3
 class Model:
     """Made by `load`. A blank or missing text gets None for a label, and a row of NaN for numbers."""
 
-    def __init__(self, model: _core.Model, claim: str | None) -> None:
-        self._model = model
+    def __init__(self, name: str, claim: str | None, running: tuple[Precision | None, bool, int | None]) -> None:
+        self._model, self._source = _core.Model(name, _core.Running(*running)), (name, claim, running)
         self.claim = claim
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[object, ...]]:
+        """A pickled model is loaded again by its name."""
+        return Model, self._source
 
     @property
     def labels(self) -> list[str]:
@@ -91,4 +95,4 @@ def load(
 ) -> Model:
     """Loads a built-in model, a folder or a hub model. By default that of roles, or with a claim that of stance."""
     name = os.fspath(name or ("built-in:stance" if claim else "built-in:roles"))
-    return Model(_core.Model(name, _core.Running(precision, normalise, threads)), claim)
+    return Model(name, claim, (precision, normalise, threads))

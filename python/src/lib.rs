@@ -2,6 +2,7 @@
 
 mod interruptible;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -166,27 +167,39 @@ fn settings_from(changes: &str) -> Result<Settings> {
 fn mine(
     py: Python,
     paths: Vec<PathBuf>,
-    text_column: Option<String>,
+    reading: HashMap<String, String>,
     folder: PathBuf,
     settings: String,
     running: Running,
 ) -> PyResult<Vec<String>> {
     running.run(py, move |runtime| {
+        let name_a_model =
+            serde_json::from_str::<Value>(&settings).is_ok_and(|changes| changes["stance_model"].is_string());
         let (settings, (report, broken)) = (settings_from(&settings)?, std::sync::mpsc::channel());
+        let [text_column, id_column, author_column, time_column, encoding] =
+            ["text", "id", "author", "time", "encoding"].map(|name| reading.get(name).cloned());
         let keep = settings.by.iter().cloned().chain([answers::COLUMN.into()]).collect();
         let read = |intake: &mut Intake| {
-            let mut reader =
-                Posts::open(&paths, &Options { text_column, keep, ..Options::default() }, move |error| {
-                    drop(report.send(error.to_string()))
-                });
+            let mut reader = Posts::open(
+                &paths,
+                &Options {
+                    text_column,
+                    id_column,
+                    author_column,
+                    time_column,
+                    encoding,
+                    keep,
+                    ..Options::default()
+                },
+                move |error| drop(report.send(error.to_string())),
+            );
             let mut posts = Vec::new();
             for post in &mut reader {
                 intake.take(std::slice::from_mut(posts.push_mut(post?)))?;
             }
             Result::Ok((posts, reader.totals().clone()))
         };
-        let taught = settings.stance_model == argmine::STANCE;
-        Project::mine(&folder, read, settings, taught, runtime)?.publish()?;
+        Project::mine(&folder, read, settings, name_a_model, runtime)?.publish()?;
         Ok(broken.try_iter().collect())
     })
 }

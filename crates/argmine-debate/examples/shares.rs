@@ -7,9 +7,11 @@ type Audit = (Vec<(f64, f64)>, Vec<f64>);
 
 fn main() -> serde_json::Result<()> {
     let audits: Vec<Audit> = serde_json::from_reader(std::io::stdin().lock())?;
-    let shares = audits.iter().map(|(audited, others)| Share::new(audited, others));
+    let shares = audits
+        .iter()
+        .map(|(audited, others)| Share::new(audited, others, (audited.len() + others.len()) as f64));
     serde_json::to_writer(
         std::io::stdout().lock(),
-        &shares.map(|share| [share.low, share.high]).collect::<Vec<_>>(),
+        &shares.map(|share| [share.low, share.high, share.share]).collect::<Vec<_>>(),
     )
 }

@@ -22,5 +22,5 @@ pub use built_in::{REASONS, ROLES, STANCE, runtime};
 pub use judge::gives_reason;
 pub use mine::Debate;
 pub use settings::Settings;
-pub use shares::Share;
+pub use shares::{Corrected, Share};
 pub use summary::Summary;

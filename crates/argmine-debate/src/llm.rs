@@ -2,11 +2,12 @@
 //!
 //! Only a claim and a masked post are ever sent. The key goes to that endpoint alone, and is never stored or shown.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::time::Duration;
 
 use argmine_encoder::hub;
-use argmine_learn::{Error, Progress, Result, Runtime, Stance};
+use argmine_learn::{Error, Progress, Result, Runtime, Stance, digest};
 use argmine_posts::mask_people;
 use serde_json::{Value, json};
 use ureq::http::{HeaderMap, Uri};
@@ -23,7 +24,7 @@ const MOST_POST_BYTES: usize = 4000;
 const MOST_ANSWER_BYTES: u64 = 1 << 20;
 const RETRIES: u32 = 5;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
-const MOST_UNREADABLE_IN_A_ROW: usize = 5;
+const MOST_UNREADABLE_IN_A_ROW: usize = 10;
 
 /// An endpoint, and what is left of the requests that it may be sent.
 pub struct Llm {
@@ -34,6 +35,8 @@ pub struct Llm {
     /// Settings that some models refuse, and that are then left out.
     options: Value,
     requests_left: usize,
+    /// Once it has given a stance, a request that it refuses is about that post.
+    has_answered: bool,
 }
 
 /// What came of a run of labelling.
@@ -84,6 +87,7 @@ impl Llm {
             model: model.unwrap_or_default().into(),
             options: json!({ "temperature": 0, "max_tokens": 1024 }),
             requests_left: most_requests,
+            has_answered: false,
         };
         if model.is_none() {
             let listed = llm.request("models", None)?.unwrap_or_default();
@@ -139,6 +143,9 @@ impl Llm {
                             }
                             408 | 409 | 429 | 500.. if error["code"] != "insufficient_quota" => {
                                 (cause, asked_wait(&headers))
+                            }
+                            400 | 413 | 422 if self.has_answered || error["code"] == "content_filter" => {
+                                return Ok(Some(Value::Null));
                             }
                             300..=308 => return Err(self.error(format!(
                                 "it answered {status}, and argmine follows no redirect; give the final URL"
@@ -223,30 +230,41 @@ impl Llm {
         strategy: Strategy,
         runtime: &Runtime,
     ) -> Result<Outcome> {
-        let done = project.progress()?[claim]["model_labelled"].as_u64().unwrap_or_default() as usize;
+        let done = project.status(claim)?.model_labelled;
         let (wording, mut outcome) = (project.claims()[claim].to_owned(), Outcome::default());
         // A server that reads a file names its model by that file's path.
         let annotator =
             self.model.rsplit(['/', '\\']).next().unwrap_or_default().chars().take(50).collect::<String>()
                 + " (model)";
-        let (mut progress, mut in_a_row) =
-            (Progress::new("Asking the language model", done.min(count), count, runtime), 0);
+        let mut progress = Progress::new("Asking the language model", done.min(count), count, runtime);
+        let note = format!("passed over by {annotator} on {wording}");
+        let (mut passed_over, mut in_a_row): (BTreeSet<String>, _) = (project.store.note(&note)?, Vec::new());
         for post in project.next(claim, Queue::Teach, None, strategy, usize::MAX)? {
-            if done + outcome.labelled >= count {
-                break;
+            let text = project.post(post)?.text.clone();
+            if done + outcome.labelled >= count || passed_over.contains(&digest(&text)) {
+                continue;
             }
-            match self.stance(&project.post(post)?.text, &wording)? {
+            match self.stance(&text, &wording)? {
                 None => return Ok(Outcome { capped: true, ..outcome }),
-                Some(None) if in_a_row + 1 == MOST_UNREADABLE_IN_A_ROW => {
-                    return Err(self.error(format!("{MOST_UNREADABLE_IN_A_ROW} answers in a row were no stance; the endpoint must support `response_format` with a JSON schema")));
+                Some(None) => {
+                    in_a_row.push(digest(&text));
+                    outcome.unreadable += 1;
                 }
-                Some(None) => (outcome.unreadable, in_a_row) = (outcome.unreadable + 1, in_a_row + 1),
                 Some(Some(stance)) => {
                     project.label(claim, post, stance, &annotator, Source::Model)?;
-                    outcome.labelled += 1;
-                    in_a_row = 0;
+                    (self.has_answered, outcome.labelled) = (true, outcome.labelled + 1);
                     progress.advance(1, String::new());
+                    // The fault was those posts', so they are not asked about again.
+                    if !in_a_row.is_empty() {
+                        passed_over.extend(in_a_row.drain(..));
+                        project.store.set_note(&note, &passed_over)?;
+                    }
                 }
+            }
+            if in_a_row.len() == MOST_UNREADABLE_IN_A_ROW {
+                let advice = "the model may refuse these posts, or the endpoint may not support `response_format` with a JSON schema";
+                return Err(self
+                    .error(format!("{MOST_UNREADABLE_IN_A_ROW} answers in a row were no stance; {advice}")));
             }
         }
         Ok(outcome)

@@ -61,6 +61,7 @@ impl Debate {
         let notes = summary["posts"]["notes"].as_array().into_iter().flatten().filter_map(text);
         let totals = Totals {
             posts: corpus.posts.len() as u64,
+            without_id: 0,
             skipped: serde_json::from_value(summary["posts"]["not_read"].clone()).unwrap_or_default(),
             notes: notes.map(|remark| Note { remark, first: String::new() }).collect(),
         };

@@ -78,12 +78,19 @@ impl Settings {
         }
     }
 
+    /// A model's name as it holds from any working folder.
+    pub(crate) fn portable(model: &str) -> String {
+        Path::new(model)
+            .canonicalize()
+            .ok()
+            .filter(|path| path.is_dir())
+            .map_or(model.into(), |path| path.to_string_lossy().into())
+    }
+
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
         let mut settings = self.clone();
         for model in [&mut settings.stance_model, &mut settings.role_model, &mut settings.reason_model] {
-            if let (true, Ok(path)) = (Path::new(model).is_dir(), std::path::absolute(&model)) {
-                *model = path.to_string_lossy().into();
-            }
+            *model = Self::portable(model);
         }
         Ok(write_json(&folder.join(FILE), &json!({ "format": FORMAT, "settings": settings }))?)
     }

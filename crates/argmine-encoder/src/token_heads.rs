@@ -139,7 +139,10 @@ impl MaskFiller {
                 let count = count.min(scored.len() - 1);
                 let best = scored.select_nth_unstable_by(count, likelier).0;
                 best.sort_by(likelier);
-                best.iter().filter_map(|&(id, logit)| Some((self.tokenizer.word(id)?, logit))).collect()
+                let unspaced = best.iter().take(5).all(|&(id, _)| self.tokenizer.is_unspaced(id));
+                best.iter()
+                    .filter_map(|&(id, logit)| Some((self.tokenizer.word(id, unspaced)?, logit)))
+                    .collect()
             };
             batch
                 .spans()

@@ -130,12 +130,21 @@ impl Tokenizer {
         id.filter(|&id| id < self.vocabulary)
     }
 
-    /// The word that the token `id` spells, unless the token only continues a word or must be continued.
-    pub(crate) fn word(&self, id: u32) -> Option<String> {
+    /// Whether the token begins with no space although this vocabulary writes spaces into its tokens, as RoBERTa's
+    /// first word of a text does.
+    pub(crate) fn is_unspaced(&self, id: u32) -> bool {
+        self.splitter.token_to_id("Ġ").is_some()
+            && self.separators == 2
+            && self.splitter.id_to_token(id).is_some_and(|token| !token.starts_with('Ġ'))
+    }
+
+    /// The word that the token `id` spells, unless the token only continues a word or must be continued. Where
+    /// no space comes before it, a word may be `unspaced`.
+    pub(crate) fn word(&self, id: u32, unspaced: bool) -> Option<String> {
         let token = self.splitter.id_to_token(id)?;
         let word = match self.separators {
             1 => Some(&token[..]).filter(|token| !token.starts_with("##")),
-            _ => token.strip_prefix(['Ġ', '▁']).or(token.strip_suffix("</w>")),
+            _ => token.strip_prefix(['Ġ', '▁']).or(token.strip_suffix("</w>")).or(unspaced.then_some(&token)),
         };
         word.filter(|word| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic()))
             .map(String::from)

@@ -8,7 +8,7 @@ use crate::baseline::Baseline;
 use crate::calibrate::{best, softmax};
 use crate::ensemble::Ensemble;
 use crate::neural::{Cnn, Network, Opened};
-use crate::{Description, Embedder, Error, Result, Runtime, Stance, digest};
+use crate::{Dataset, Description, Embedder, Error, Result, Runtime, Stance, digest};
 
 /// A post, and the claim to judge it by if the model takes one.
 #[derive(Clone, Copy, Debug)]
@@ -119,6 +119,16 @@ impl Classifier {
     /// The labels, in the order of the scores.
     pub fn labels(&self) -> &[String] {
         &self.description.labels
+    }
+
+    /// Whether it, or a member of it, learnt from exactly these posts.
+    pub fn was_trained_on(&self, posts: &Dataset) -> bool {
+        match &self.model {
+            Model::Ensemble(ensemble) if ensemble.members().any(|member| member.was_trained_on(posts)) => {
+                true
+            }
+            _ => self.description.data_hash == Some(digest(posts)),
+        }
     }
 
     /// Fails if the model needs a claim and will get none, or the other way round.

@@ -102,7 +102,12 @@ impl Columns {
             (0.0..=1.0).contains(&share).then_some(share)
         };
         let Some(name) = &self.agreement else {
-            return Ok(["agreement", "confidence"].iter().find_map(|name| share(&post.column(name)?)));
+            // What such a column holds matters only if golden posts are asked for.
+            let cell = ["agreement", "confidence"]
+                .iter()
+                .find_map(|name| post.column(name))
+                .filter(|cell| !cell.is_empty());
+            return Ok(cell.map(|cell| share(&cell).unwrap_or(f32::NAN)));
         };
         let cell = column(post, Some(name), &[], "agreement")?;
         let unfit = || post.place.error(format!("the agreement `{cell}` is not a share from 0 to 1"));

@@ -55,20 +55,17 @@ impl Classifier {
                 .filter(|_| Path::new(name).is_dir())
                 .map_or(name.clone(), |name| name.to_string_lossy().into())
         };
-        let (names, members): (Vec<_>, Vec<_>) = members.into_iter().unzip();
+        let (names, members): (Vec<String>, Vec<_>) =
+            members.into_iter().map(|(name, member)| (bare(&name), member)).unzip();
         let description = Description {
             labels: members[0].labels().into(),
             takes_claim: members.iter().find_map(|member| member.description.takes_claim),
             // Each member normalises for itself.
             normalising: argmine_posts::Form::Raw,
-            recipe: json!({ "method": "ensemble", "rule": rule, "members": names.iter().map(bare).collect::<Vec<_>>() }),
+            recipe: json!({ "method": "ensemble", "rule": rule, "members": names }),
             ..Description::default()
         };
-        let terms = Terms {
-            rule,
-            bands: [(); 3].map(|()| (0..names.len()).collect()),
-            members: names.iter().map(bare).collect(),
-        };
+        let terms = Terms { rule, bands: [(); 3].map(|()| (0..names.len()).collect()), members: names };
         Ok(Ensemble::new(terms, members, &description)?.into_classifier(description))
     }
 
@@ -93,7 +90,10 @@ impl Classifier {
             });
             chosen.truncate(if own.examples.is_empty() { usize::MAX } else { keep.max(1) });
         }
-        description.recipe["bands"] = json!(ensemble.terms.bands);
+        let named = |band: &Vec<usize>| {
+            band.iter().map(|&member| &*ensemble.terms.members[member]).collect::<Vec<_>>().join(", ")
+        };
+        description.recipe["bands"] = json!(ensemble.terms.bands.each_ref().map(named));
         (description.training_posts, description.data_hash) = (posts.examples.len(), Some(digest(&posts)));
         Ok(ensemble.into_classifier(description))
     }
@@ -135,6 +135,10 @@ impl Ensemble {
     fn into_classifier(self, description: Description) -> Classifier {
         let members: Vec<_> = self.members.iter().map(|(member, _)| &member.fingerprint).collect();
         Classifier::new(digest(&(&self.terms, members)), description, Model::Ensemble(self))
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Classifier> {
+        self.members.iter().map(|(member, _)| member)
     }
 
     pub fn read(folder: &Path, description: Description, runtime: &Runtime) -> Result<Classifier> {

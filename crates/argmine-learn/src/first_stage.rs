@@ -8,9 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::augment::Augmentation;
 use crate::neural::{self, Contrast, Opened};
 use crate::work::Work;
-use crate::{
-    Dataset, Description, Embedder, Error, Progress, Recipe, Result, Runtime, Tuning, digest, split,
-};
+use crate::{Dataset, Description, Embedder, Error, Recipe, Result, Runtime, Tuning, digest, split};
 
 /// What a first stage lowers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,16 +127,21 @@ impl FirstStage {
 
     /// The posts that the stage learns from.
     fn posts(&self, recipe: &Recipe, data: &Dataset, work: Work, runtime: &Runtime) -> Result<Dataset> {
+        let golden = data.golden()?;
+        let (all, agreed) = (data.examples.len(), golden.examples.len());
         let golden = match self.without_topic.as_ref().filter(|_| self.once) {
-            Some(topic) => split::by_topic(&data.golden()?, topic)?.1,
-            None => data.golden()?,
+            Some(topic) => split::by_topic(&golden, topic)?.1,
+            None => golden,
         };
         let mut posts = golden.select(&split::share(&golden, self.share, recipe.seed).0);
-        Progress::new("", 0, 0, runtime).say(&format!(
-            "First stage: learning from {} posts. Of all {}, golden: {}.",
-            posts.examples.len(),
-            data.examples.len(),
-            data.golden()?.examples.len()
+        let leak = if self.once {
+            " As in the paper, they include posts that are tested on, which may flatter the scores."
+        } else {
+            ""
+        };
+        runtime.say(format!(
+            "First stage: learning from {} posts. Of all {all}, golden: {agreed}.{leak}",
+            posts.examples.len()
         ));
         if self.augment {
             let augmentation = self.augmentation.for_base(recipe.base.as_deref(), runtime)?;
@@ -167,6 +170,9 @@ fn classify(recipe: &Recipe, posts: &Dataset, work: Work, runtime: &Runtime) -> 
 impl Dataset {
     /// The posts on which all annotators agreed; all the posts, where agreement is not recorded.
     pub fn golden(&self) -> Result<Self> {
+        if let Some(odd) = self.examples.iter().find(|example| example.agreement.is_some_and(f32::is_nan)) {
+            return Err(odd.place.error("the column `agreement` or `confidence` is not a share from 0 to 1; mend it, or rename it to use every post").into());
+        }
         let is_recorded = self.examples.iter().any(|example| example.agreement.is_some());
         let golden = self.filtered(|example| !is_recorded || example.agreement == Some(1.0));
         match golden.examples.is_empty() {

@@ -12,8 +12,8 @@ use crate::evaluate::{Calibration, Confusion};
 use crate::neural::{self, Cnn, Contrast};
 use crate::work::Work;
 use crate::{
-    Classifier, Dataset, Description, Embedder, Error, HeldOut, Method, Progress, Recipe, Result, Runtime,
-    digest, split,
+    Classifier, Dataset, Description, Embedder, Error, HeldOut, Method, Recipe, Result, Runtime, digest,
+    split,
 };
 
 /// With fewer posts than this, none are held out.
@@ -45,6 +45,7 @@ impl Recipe {
         if self.method == Method::Embedding {
             return Err(Error::Invalid("the `embedding` recipe gives no classifier".into()));
         }
+        let data_hash = Some(digest(data));
         let data = &if self.filters { data.passing_filters(runtime) } else { data.clone() };
         check_labels(data)?;
         let (recipe, search) = self.searched(data, work, runtime)?;
@@ -57,7 +58,7 @@ impl Recipe {
             recipe: recipe.to_json(),
             search,
             training_posts: train.examples.len(),
-            data_hash: Some(digest(data)),
+            data_hash,
             ..Description::default()
         };
         let asked = [&train, &held_out].map(|data| affirmed(data, &description));
@@ -203,7 +204,7 @@ impl Dataset {
             format!("{}: {}", filter.meaning(), caught.iter().filter(|&&own| own == Some(filter)).count())
         };
         let passed: Vec<_> = (0..caught.len()).filter(|&post| caught[post].is_none()).collect();
-        Progress::new("", 0, 0, runtime).say(&format!(
+        runtime.say(format!(
             "{} of {} posts pass the filters. Left out: {}.",
             passed.len(),
             caught.len(),

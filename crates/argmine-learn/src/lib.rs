@@ -41,7 +41,7 @@ pub use first_stage::{FirstStage, Loss};
 pub use labels::{Role, Stance};
 pub use neural::Embedder;
 pub use output::Output;
-pub use progress::Progress;
+pub use progress::{Progress, printable};
 pub use recipe::{Defaults, Features, Method, Recipe, Tuning};
 pub use runtime::{BuiltIn, Runtime, Watcher};
 

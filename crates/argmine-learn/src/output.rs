@@ -56,7 +56,10 @@ impl Output {
             matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock))
         };
         if (0..8).all(is_held) {
-            return Err(Error::file(folder, "another run of argmine is writing here"));
+            return Err(Error::file(
+                folder,
+                "another run of argmine, such as `serve`, is using this folder; stop that first",
+            ));
         }
         let output = Self { folder: folder.into(), manifest, _lock: lock };
         fs::remove_dir_all(output.staging()).ok();

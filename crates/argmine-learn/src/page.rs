@@ -19,7 +19,9 @@ pub(crate) fn render(template: &str, content: &impl serde::Serialize) -> String 
         "map.html"
     );
     let added = sources.into_iter().try_for_each(|(name, source)| templates.add_template(name, source));
-    added
+    let page = added
         .and_then(|()| templates.get_template(template)?.render(Serde(content)))
-        .expect("the templates are valid")
+        .expect("the templates are valid");
+    // XML allows almost no control character.
+    page.replace(|letter: char| letter.is_control() && !"\t\r\n".contains(letter), "\u{fffd}")
 }

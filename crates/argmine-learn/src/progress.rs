@@ -62,6 +62,7 @@ impl Progress {
 
     /// Shows a line that stays.
     pub fn say(&self, line: &str) {
+        let line = printable(line);
         match self.logged {
             Some(_) => drop(writeln!(std::io::stderr(), "{line}")),
             None => self.bar.println(line),
@@ -73,4 +74,9 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }
+}
+
+/// A message in which nothing that is quoted from a file can steer the terminal.
+pub fn printable(message: &str) -> String {
+    message.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
 }

@@ -61,6 +61,11 @@ impl Default for Runtime {
 }
 
 impl Runtime {
+    /// Shows a line, if progress is shown.
+    pub(crate) fn say(&self, line: String) {
+        crate::Progress::new("", 0, 0, self).say(&line);
+    }
+
     pub(crate) fn inference(&self) -> Precision {
         self.precision.unwrap_or(Precision::Int8)
     }

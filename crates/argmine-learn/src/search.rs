@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::evaluate::{Confusion, Protocol, Study, Trial};
 use crate::work::Work;
-use crate::{Dataset, Progress, Recipe, Result, Runtime};
+use crate::{Dataset, Recipe, Result, Runtime};
 
 const FOLDS: usize = 5;
 
@@ -48,8 +48,7 @@ impl Recipe {
             .max_by(|&one, &other| scores[one].total_cmp(&scores[other]))
             .expect("there are candidates");
         let chosen = json!(candidates[best].0);
-        Progress::new("", 0, 0, runtime)
-            .say(&format!("The search chose {chosen}, with a weighted F1 of {:.1}.", 100.0 * scores[best]));
+        runtime.say(format!("The search chose {chosen}, with a weighted F1 of {:.1}.", 100.0 * scores[best]));
         let results = candidates
             .iter()
             .zip(&scores)

@@ -13,8 +13,30 @@ const PURPOSES = {
 /** @param {import("./page.js").Context} context */
 export async function label({ claim, signal, refresh }) {
   const queue = sessionStorage.getItem("queue") === "teach" ? "teach" : "audit";
-  const name = element("input", { value: localStorage.getItem("annotator") ?? "annotator 1", maxLength: 50 });
+  const name = element("input", { value: localStorage.getItem("annotator") ?? "", maxLength: 50, required: true });
   const desk = { claim, queue, annotator: name.value };
+  /** @param {Storage} storage @param {string} key @param {string} value */
+  const choose = (storage, key, value) => {
+    storage.setItem(key, value);
+    return refresh();
+  };
+  name.onchange = attempt(() => choose(localStorage, "annotator", name.value.trim() || desk.annotator));
+  if (!desk.annotator) {
+    const why = element(
+      "p",
+      {},
+      "Each label is kept under its annotator's name, so that several people can be compared.",
+    );
+    return [
+      why,
+      element(
+        "div",
+        { className: "row" },
+        field("Your name", name),
+        button("Start labelling", refresh, { className: "primary" }),
+      ),
+    ];
+  }
   const [card, tally] = [element("div", { className: "card", ariaLive: "polite" }), element("p", { id: "tally" })];
   /** @type {Next} */
   let next;
@@ -45,7 +67,7 @@ export async function label({ claim, signal, refresh }) {
   const answers = STANCES.map((label, index) => [
     label,
     `${index + 1}`,
-    () => next.post && send("label", { post: next.post.post, label }),
+    () => next.post && send("label", { post: next.post.post, text: next.post.text, label }),
   ]);
   answers.push(["undo", "U", () => send("undo")]);
   /** @param {KeyboardEvent} event */
@@ -57,12 +79,6 @@ export async function label({ claim, signal, refresh }) {
   await send("next");
   addEventListener("keydown", onKey, { signal });
 
-  /** @param {Storage} storage @param {string} key @param {string} value */
-  const choose = (storage, key, value) => {
-    storage.setItem(key, value);
-    return refresh();
-  };
-  name.onchange = attempt(() => choose(localStorage, "annotator", name.value.trim() || desk.annotator));
   const queues = Object.keys(PURPOSES).map((own) =>
     button(capital(own), () => choose(sessionStorage, "queue", own), { ariaPressed: `${own === queue}` }),
   );
@@ -85,9 +101,9 @@ function files(desk, refresh) {
   const file = element("input", { type: "file", hidden: true });
   file.onchange = attempt(async () => {
     const query = new URLSearchParams({ ...desk, claim: `${desk.claim}` });
-    const { added } = await (await request(`labels.csv?${query}`, { method: "POST", body: file.files?.[0] })).json();
+    const { message } = await (await request(`labels.csv?${query}`, { method: "POST", body: file.files?.[0] })).json();
     await refresh();
-    say(`Imported ${count(added, "new label")}.`);
+    say(message);
   });
   const save = async () => {
     const href = URL.createObjectURL(await (await request("labels.csv")).blob());

@@ -9,7 +9,8 @@
  * @typedef {{taught: number, model_labelled: number, posts: number, on: string, macro_f1: number,
  *   previous_macro_f1: number}} Tested
  * @typedef {{running: boolean, task: string, done: number, total: number | null, error: string | null}} Job
- * @typedef {{claims: Progress[], models: {number: number, tested: Tested}[], model: number, job: Job}} State
+ * @typedef {{claims: Progress[], models: {number: number, tested: Tested}[], model: number, job: Job,
+ *   warnings: string[]}} State
  * @typedef {{post: number, text: string, time: string | null, author: string | null, is_reply: boolean,
  *   parent: string | null}} Post
  * @typedef {{reason: number, name: string, side: Stance | null, posts: number}} Reason

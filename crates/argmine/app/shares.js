@@ -14,16 +14,13 @@ function table(head, rows) {
 }
 
 /** @param {import("./page.js").Progress} progress */
-function advice({ corrected, audited, not_counted }) {
-  const waiting = not_counted
-    ? ` ${count(not_counted, "other labelled post")} cannot count yet: the audit queue is taken in order, and its posts never teach.`
-    : "";
+function advice({ corrected, audited }) {
   if (!corrected)
-    return `These shares are uncorrected. Correcting them takes 30 or more audit labels, and there are ${audited}.${waiting}`;
+    return `These shares are uncorrected. Correcting them takes 30 or more audit labels, and there are ${audited}.`;
   const costs = corrected.more_labels.map(
     ({ margin, labels }) => ` About ${labels} more would give ±${Math.round(100 * margin)} points.`,
   );
-  return `Corrected by ${count(corrected.labels, "audit label")}.${costs.join("")}${waiting}`;
+  return `Corrected by ${count(corrected.labels, "audit label")}.${costs.join("")}`;
 }
 
 /** @param {import("./page.js").Context} context */
@@ -57,6 +54,7 @@ export async function shares({ state, claim, refresh }) {
     element("h2", {}, "Shares of the posts"),
     table(["Side", "Corrected", "95% interval", "The model alone"], rows),
     element("p", { id: "advice" }, advice(progress)),
+    ...state.warnings.map((warning) => element("p", { className: "note" }, warning)),
     element("h2", {}, "The model of stance"),
     table(
       ["Model", "Taught", "Tested on", "Macro-F1", "The one before it", ""],
@@ -69,7 +67,7 @@ export async function shares({ state, claim, refresh }) {
       element(
         "span",
         { className: "note" },
-        `On the ${count(taught, "post")} labelled for teaching. It takes minutes; you can label meanwhile, and every model is kept.`,
+        `On the ${count(taught, "post")} labelled for teaching. It takes minutes; you can label meanwhile, and every model is kept. A clearly worse one is not put to use.`,
       ),
     ),
   ];

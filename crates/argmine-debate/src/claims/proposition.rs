@@ -62,12 +62,17 @@ impl Proposition {
         })
     }
 
-    /// Whether both are about one thing: their objects end alike, or one is the other's initials.
+    /// Whether both are about one thing: their objects have the same head and do not differ in the rest, or one is the other's initials.
     pub fn shares_object(&self, other: &Self) -> bool {
         let initials =
             |words: &[String]| words.iter().filter_map(|word| word.chars().next()).collect::<String>();
         let covers = |one: &[String], other: &[String]| {
-            one.last().is_some_and(|last| other.contains(last) || other.len() > 1 && *last == initials(other))
+            one.last().is_some_and(|last| {
+                other.contains(last)
+                    && (one.len().min(other.len()) == 1
+                        || one.iter().filter(|word| other.contains(word)).count() > 1)
+                    || other.len() > 1 && *last == initials(other)
+            })
         };
         covers(&self.object, &other.object) || covers(&other.object, &self.object)
     }

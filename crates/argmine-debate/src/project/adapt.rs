@@ -1,14 +1,14 @@
 //! Teaching the model of stance a folder's own labels. Every model so taught is kept, in `models/1` and so on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use argmine_learn::evaluate::Confusion;
-use argmine_learn::{Classifier, Dataset, Error, Example, Recipe, Result, Runtime, Stance, split};
+use argmine_learn::{Classifier, Dataset, Error, Example, Recipe, Result, Runtime, Stance, digest, split};
 use argmine_posts::Totals;
 use serde::{Deserialize, Serialize};
 
-use super::{Label, Project, Queue, Source, Store, consensus, now, same_claim};
+use super::{Label, Project, Source, Store, consensus, now, same_claim};
 use crate::corpus::Corpus;
 use crate::mine::Question;
 use crate::shares::FEWEST_AUDITED;
@@ -17,6 +17,8 @@ use crate::{Debate, Settings};
 const MODELS: &str = "models";
 const CHOSEN: &str = "chosen model";
 const FEWEST_LABELS: usize = 20;
+/// A new model that scores this much below the one in use is kept, and not used. Less may be chance.
+const CLEARLY_WORSE: f64 = 0.1;
 
 /// A model that was taught in a folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,6 +29,10 @@ pub struct Adapted {
     pub time: String,
     /// The claims that it was taught.
     pub claims: Vec<String>,
+    /// The model that it was taught from.
+    pub(super) first: String,
+    /// The hash of all that it was taught.
+    lesson: String,
     /// How it did.
     pub tested: Tested,
 }
@@ -65,6 +71,8 @@ pub struct Mined {
     pub(super) debate: Debate,
     /// The taught model that was used, if any.
     pub model: Option<Adapted>,
+    /// The model that was taught just now, if one was.
+    pub new: Option<Adapted>,
 }
 
 /// The labels that a new model is taught and tested on.
@@ -73,17 +81,20 @@ pub struct Lesson {
     test: Dataset,
     model: Adapted,
     previous: Option<Adapted>,
+    is_repeat: bool,
 }
 
 /// The taught model that is in use, if it knows all the claims.
-pub(super) fn chosen(store: &Store, questions: &[Question]) -> Result<Option<Adapted>> {
+pub(super) fn chosen(store: &Store, questions: &[Question], folder: &Path) -> Result<Option<Adapted>> {
     let (number, models): (usize, Vec<Adapted>) = (store.note(CHOSEN)?, store.note(MODELS)?);
     let knows = |model: &Adapted, question: &Question| {
         question.claim.as_ref().is_some_and(|claim| model.claims.iter().any(|own| same_claim(own, claim)))
     };
-    Ok(models
-        .into_iter()
-        .find(|model| model.number == number && questions.iter().all(|question| knows(model, question))))
+    Ok(models.into_iter().find(|model| {
+        model.number == number
+            && folder.join(format!("models/{number}")).is_dir()
+            && questions.iter().all(|question| knows(model, question))
+    }))
 }
 
 /// Where a taught model is, or else the folder's first one.
@@ -103,12 +114,16 @@ impl Job {
         let settings = Settings { stance_model: self.path_of(model.as_ref()), ..self.settings.clone() };
         let debate =
             Debate::answer(self.corpus, self.questions, self.totals, settings, &self.work, &self.runtime)?;
-        Ok(Mined { debate: Debate { settings: self.settings, ..debate }, model })
+        Ok(Mined { debate: Debate { settings: self.settings, ..debate }, model, new: None })
     }
 
-    /// Teaches the folder's first model a `lesson`, scores it, and mines with it.
+    /// Teaches the folder's first model a `lesson`, scores it, and mines with it unless it is clearly worse.
+    /// A lesson that was taught before is not taught again.
     pub fn retrain(self, lesson: Lesson) -> Result<Mined> {
-        let Lesson { train, test, mut model, previous } = lesson;
+        let Lesson { train, test, mut model, previous, is_repeat } = lesson;
+        if is_repeat {
+            return self.mine(previous);
+        }
         let score = |classifier: &Classifier| {
             let given = classifier
                 .predict(&test.queries())
@@ -132,7 +147,8 @@ impl Job {
         classifier.save(self.path_of(Some(&model)).as_ref())?;
         drop(classifier);
         std::fs::remove_dir_all(work).ok();
-        self.mine(Some(model))
+        let is_worse = model.tested.macro_f1 < model.tested.previous_macro_f1 - CLEARLY_WORSE;
+        Ok(Mined { new: Some(model.clone()), ..self.mine(if is_worse { previous } else { Some(model) })? })
     }
 }
 
@@ -154,6 +170,9 @@ impl Project {
     pub fn numbered(&self, number: usize) -> Result<Option<Adapted>> {
         match self.models()?.into_iter().find(|model| model.number == number) {
             None if number > 0 => Err(Error::Invalid(format!("no model {number} was taught in this folder"))),
+            Some(_) if !self.folder.join(format!("models/{number}")).is_dir() => {
+                Err(Error::file(&self.folder.join(format!("models/{number}")), "is missing; retrain"))
+            }
             model => Ok(model),
         }
     }
@@ -188,20 +207,18 @@ impl Project {
     pub fn lesson(&self) -> Result<Lesson> {
         self.find_claim(Some("1"))?;
         let (mut taught, mut audited) = (Vec::new(), Vec::new());
-        let row = |text: &str, claim: &str, shares: [f64; 3], source: Source| {
+        let mut model_labelled = HashSet::new();
+        let row = |text: &str, claim: &str, shares: [f64; 3]| {
             let stance = Stance::ALL[shares.iter().position(|&share| share == 1.0)?];
-            let author = (source == Source::Model).then(String::new);
             Some((
                 stance.name().to_owned(),
-                Example { text: text.into(), claim: Some(claim.into()), author, ..Example::default() },
+                Example { text: text.into(), claim: Some(claim.into()), ..Example::default() },
             ))
         };
         for (claim, wording) in self.claims().into_iter().enumerate() {
             let labels = self.labels_on(claim)?;
             let mut by_text: BTreeMap<&str, Vec<&Label>> = BTreeMap::new();
-            for (_, label) in labels.iter().filter(|(text, label)| {
-                label.queue == Queue::Teach && text.is_none_or(|text| !self.is_audited(text))
-            }) {
+            for (_, label) in labels.iter().filter(|(text, label)| self.teaches(*text, label)) {
                 by_text.entry(&label.text).or_default().push(label);
             }
             taught.extend(by_text.into_iter().filter_map(|(text, labels)| {
@@ -210,16 +227,15 @@ impl Project {
                 } else {
                     Source::Model
                 };
-                row(
-                    text,
-                    wording,
-                    consensus(labels.into_iter().filter(|label| label.source == source)),
-                    source,
-                )
+                model_labelled
+                    .extend((source == Source::Model).then(|| (text.to_owned(), Some(wording.to_owned()))));
+                row(text, wording, consensus(labels.into_iter().filter(|label| label.source == source)))
             }));
-            audited.extend(self.audited(&labels).into_iter().filter_map(|(post, shares)| {
-                row(&self.debate.corpus.posts[post].text, wording, shares, Source::Person)
-            }));
+            audited.extend(
+                self.audited(&labels)
+                    .into_iter()
+                    .filter_map(|(post, shares)| row(&self.debate.corpus.posts[post].text, wording, shares)),
+            );
         }
         if taught.len() < FEWEST_LABELS {
             return Err(Error::Invalid(format!(
@@ -233,13 +249,31 @@ impl Project {
         {
             return Err(Error::Invalid(format!("teaching needs a post labelled `{}` too", missing.name())));
         }
+        let by_model = |data: &Dataset| {
+            data.examples
+                .iter()
+                .filter(|example| model_labelled.contains(&(example.text.clone(), example.claim.clone())))
+                .count()
+        };
         let (train, test, on) = if audited.len() >= FEWEST_AUDITED {
             (all, Dataset::from_labelled(audited), "audit posts")
         } else {
             let fold = split::stratified(&all, 5, 0).pop().expect("there are folds");
-            (all.select(&fold.train), all.select(&fold.test), "held-back teaching posts")
+            let test = all.select(&fold.test);
+            let on = if by_model(&test) > 0 {
+                "held-back teaching posts, model-labelled"
+            } else {
+                "held-back teaching posts"
+            };
+            (all.select(&fold.train), test, on)
         };
-        let model_labelled = train.examples.iter().filter(|example| example.author.is_some()).count();
+        let (model_labelled, first) =
+            (by_model(&train), Settings::portable(&self.debate.settings.stance_model));
+        let lesson = digest(&(&train, &first));
+        let is_repeat = self
+            .models()?
+            .last()
+            .is_some_and(|last| last.lesson == lesson && self.numbered(last.number).is_ok());
         let tested = Tested {
             taught: train.examples.len(),
             model_labelled,
@@ -255,15 +289,23 @@ impl Project {
         Ok(Lesson {
             train,
             test,
-            model: Adapted { number: number.expect("the range is endless"), time: now(), claims, tested },
+            model: Adapted {
+                number: number.expect("the range is endless"),
+                time: now(),
+                claims,
+                first,
+                lesson,
+                tested,
+            },
+            is_repeat,
             previous: self.model()?,
         })
     }
 
     /// Takes up a job's debate and model, and writes the folder.
-    pub fn adopt(&mut self, Mined { debate, model }: Mined) -> Result<crate::Summary> {
+    pub fn adopt(&mut self, Mined { debate, model, new }: Mined) -> Result<crate::Summary> {
         let mut models = self.models()?;
-        models.extend(model.clone().filter(|model| models.iter().all(|known| known.number != model.number)));
+        models.extend(new);
         self.store.set_note(MODELS, &models)?;
         self.store.set_note(CHOSEN, &model.as_ref().map_or(0, |model| model.number))?;
         self.debate = debate;

@@ -73,22 +73,23 @@ impl Project {
                 .filter(|(_, label)| label.queue == Queue::Teach)
                 .filter_map(|(text, _)| Some(corpus.families[(*text)?]))
                 .collect();
-            let mut others = corpus.analysed_posts();
-            let taught_posts = others
-                .iter()
-                .filter(|&&post| taught.contains(&corpus.families[corpus.text_of[post]]))
-                .count();
-            if self.debate.models["stance"]["built_in"] != true
-                && taught_posts as f64 > MOST_TAUGHT * others.len() as f64
-            {
-                others.clone_from(&self.audit.posts);
-            }
+            let is_taught = |post: &&usize| {
+                self.debate.models["stance"]["built_in"] != true
+                    && taught.contains(&corpus.families[corpus.text_of[**post]])
+            };
+            let all = corpus.analysed_posts();
+            // The model's answers count only for posts that it knows no better than the audited ones.
+            let others = match all.iter().filter(is_taught).count() as f64 / all.len() as f64 {
+                _ if self.audit.posts.iter().any(|post| is_taught(&post)) => &[][..],
+                ..=MOST_TAUGHT => &all,
+                _ => &self.audit.posts,
+            };
             let counted: HashSet<_> = audited.iter().map(|pair| pair.0).collect();
             let others: Vec<_> =
-                others.into_iter().filter(|post| !counted.contains(post)).map(scores).collect();
+                others.iter().copied().filter(|post| !counted.contains(post)).map(scores).collect();
             let audited: Vec<_> = audited.into_iter().map(|(post, truth)| (truth, scores(post))).collect();
             self.debate.questions[claim].corrected =
-                Corrected::new(&audited, &others, self.audit.posts.len());
+                Corrected::new(&audited, &others, all.len(), self.audit.posts.len());
         }
         Ok(())
     }

@@ -53,7 +53,8 @@ pub struct Edit<C = usize, R = usize> {
     pub change: Change<R>,
 }
 
-/// Mining again makes new groups. A reason is found again by its name, or else by its most typical post.
+/// Mining again makes new groups. A reason is found again by its name, or else, unless it is to be removed,
+/// by its most typical post.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Anchor {
     name: String,
@@ -126,7 +127,11 @@ impl Project {
     }
 
     pub(super) fn apply_edits(&mut self) -> Result<()> {
-        self.store.note::<Vec<Kept>>(NOTE)?.iter().try_for_each(|edit| self.apply(edit).map(drop))
+        self.idle_edits = 0;
+        for edit in self.store.note::<Vec<Kept>>(NOTE)? {
+            self.idle_edits += usize::from(!self.apply(&edit)? && self.question_of(&edit).is_some());
+        }
+        Ok(())
     }
 
     pub(super) fn mark_own_words(&mut self) -> Result<()> {
@@ -166,8 +171,10 @@ impl Project {
                 .filter(|text| side.contains(text))
                 .and_then(reason_of)
         };
-        let Some(change) = edit.change.map(|anchor| named(&anchor.name).or_else(|| holding(&anchor.text)))
-        else {
+        let Some(change) = edit.change.map(|anchor| {
+            named(&anchor.name)
+                .or_else(|| holding(&anchor.text).filter(|_| !matches!(edit.change, Change::Remove { .. })))
+        }) else {
             return Ok(false);
         };
         // Two reasons of one name on one side are one reason.

@@ -47,7 +47,8 @@ impl Project {
         !self.debate.settings.show_people
     }
 
-    fn shown(&self, text: &str) -> String {
+    /// A text as the report would show it.
+    pub fn shown(&self, text: &str) -> String {
         if self.hides_people() { mask_people(text) } else { text.into() }
     }
 

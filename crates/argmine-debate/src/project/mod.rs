@@ -6,6 +6,7 @@ mod edits;
 mod explore;
 mod import;
 mod queues;
+mod status;
 mod store;
 
 use std::collections::HashMap;
@@ -18,7 +19,9 @@ pub use self::adapt::{Adapted, Job, Lesson, Mined, Tested};
 use self::audit::Audit;
 pub use self::edits::{Change, Edit};
 pub use self::explore::Search;
+pub use self::import::Imported;
 pub use self::queues::Strategy;
+pub use self::status::Status;
 pub use self::store::{Label, Queue, Source, Store};
 use crate::answers::Intake;
 use crate::cache::{Key, key};
@@ -36,6 +39,8 @@ pub struct Project {
     audit: Audit,
     /// The first analysed post with each text as written.
     by_text: HashMap<Key, usize>,
+    /// The edits that found nothing to change when the folder was last mined.
+    idle_edits: usize,
 }
 
 /// Whether two wordings are one claim, as they are to the model.
@@ -45,21 +50,26 @@ fn same_claim(one: &str, other: &str) -> bool {
 }
 
 impl Project {
-    /// Mines the posts that `read` gives into `folder`, and takes up whatever was added there before. If
-    /// `taught`, a model that was taught here on the same claims takes the place of the one in the `settings`.
-    /// `read` shows the posts to the [`Intake`] as they come. Nothing is written until [`publish`](Self::publish).
+    /// Mines the posts that `read` gives into `folder`, and takes up whatever was added there before. `read`
+    /// shows the posts to the [`Intake`] as they come. Nothing is written until [`publish`](Self::publish).
+    ///
+    /// A model that was taught here on the same claims stays in use, unless the `settings` `name_a_model` other
+    /// than the one that it was taught from.
     pub fn mine<E: From<Error>>(
         folder: &Path,
         read: impl FnOnce(&mut Intake) -> std::result::Result<(Vec<Post>, Totals), E>,
-        settings: Settings,
-        taught: bool,
+        mut settings: Settings,
+        name_a_model: bool,
         runtime: &Runtime,
     ) -> std::result::Result<Self, E> {
         let output = Output::claim(folder, "mine", &Debate::FILES)?;
         let (store, (posts, totals)) =
             (Store::open(folder, false)?, read(&mut Intake::new(&settings, output.work(), runtime))?);
         let (corpus, questions) = Debate::ask(posts, &settings, runtime)?;
-        let taught = adapt::chosen(&store, &questions)?.filter(|_| taught);
+        let is_first =
+            |model: &Adapted| !name_a_model || model.first == Settings::portable(&settings.stance_model);
+        let taught = adapt::chosen(&store, &questions, folder)?.filter(is_first);
+        taught.iter().for_each(|model| settings.stance_model.clone_from(&model.first));
         let job = Job {
             corpus,
             questions,
@@ -69,7 +79,7 @@ impl Project {
             work: output.work(),
             runtime: runtime.clone(),
         };
-        let Mined { debate, model } = job.mine(taught)?;
+        let Mined { debate, model, .. } = job.mine(taught)?;
         let mut project = Self::new(debate, store, folder, output, runtime);
         project.take_up(model.as_ref())?;
         Ok(project)
@@ -77,8 +87,9 @@ impl Project {
 
     /// Opens a folder that was mined, ready for labels.
     pub fn open(folder: &Path, runtime: &Runtime) -> Result<Self> {
-        if !folder.join("summary.json").is_file() {
-            return Err(Error::file(folder, "has no summary.json; give a folder that `argmine mine` wrote"));
+        if !folder.join(".argmine/files.json").is_file() {
+            let advice = "give a folder that `argmine mine` wrote, with its hidden `.argmine`; or mine into a new folder, and copy labels.sqlite and models there";
+            return Err(Error::file(folder, format!("is not a whole mined folder; {advice}")));
         }
         let output = Output::claim(folder, "mine", &Debate::FILES)?;
         let (debate, store) = (Debate::open(folder)?, Store::open(folder, true)?);
@@ -96,6 +107,7 @@ impl Project {
         Self {
             audit: Audit::new(&debate.corpus),
             by_text,
+            idle_edits: 0,
             debate,
             store,
             folder: folder.into(),
@@ -177,7 +189,21 @@ impl Project {
             .collect())
     }
 
-    /// Records a label. The post's place decides its queue, so the two never mix.
+    /// The wording under which a claim's labels are kept: that of its first label.
+    fn stored_wording(&self, claim: usize) -> Result<String> {
+        Ok(self
+            .labels_on(claim)?
+            .into_iter()
+            .next()
+            .map_or(self.claim(claim)?.into(), |(_, label)| label.claim))
+    }
+
+    /// Whether a label of a distinct text, or of a text from elsewhere, may be taught.
+    fn teaches(&self, text: Option<usize>, label: &Label) -> bool {
+        label.queue == Queue::Teach && text.is_none_or(|text| !self.is_audited(text))
+    }
+
+    /// Records a label. The post's place decides its queue.
     pub fn label(
         &mut self,
         claim: usize,
@@ -186,11 +212,8 @@ impl Project {
         annotator: &str,
         source: Source,
     ) -> Result<()> {
-        let annotator = Some(annotator.trim()).filter(|name| (1..=200).contains(&name.len()));
-        let annotator = annotator
-            .ok_or_else(|| Error::Invalid("an annotator needs a name of up to 200 bytes".into()))?
-            .into();
-        let (Post { id, text, .. }, claim) = (self.post(post)?.clone(), self.claim(claim)?.into());
+        let (Post { id, text, .. }, claim, annotator) =
+            (self.post(post)?.clone(), self.stored_wording(claim)?, annotator_name(annotator)?);
         let queue = if source == Source::Person { self.queue_of(post) } else { Queue::Teach };
         if !self.store.is_kept() {
             self.store = Store::open(&self.folder, true)?;
@@ -200,9 +223,15 @@ impl Project {
 
     /// Takes back an annotator's latest label in a queue, and gives its post.
     pub fn undo(&self, claim: usize, queue: Queue, annotator: &str) -> Result<Option<usize>> {
-        let undone = self.store.undo(self.claim(claim)?, queue, annotator.trim())?;
+        let undone = self.store.undo(&self.stored_wording(claim)?, queue, annotator.trim())?;
         Ok(undone.and_then(|label| self.by_text.get(&key(&label.text)).copied()))
     }
+}
+
+fn annotator_name(name: &str) -> Result<String> {
+    let name = Some(name.trim()).filter(|name| (1..=200).contains(&name.len()));
+    name.map(String::from)
+        .ok_or_else(|| Error::Invalid("an annotator needs a name of up to 200 bytes".into()))
 }
 
 fn now() -> String {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 
 use argmine_learn::Result;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{Label, Project, Queue, Source};
 use crate::cache::key;
@@ -104,44 +103,5 @@ impl Project {
         }
         turns.sort_by(|one, other| one.0.total_cmp(&other.0));
         *texts = turns.into_iter().map(|(_, text)| text).collect();
-    }
-
-    /// For each claim: its labels so far, and its shares.
-    pub fn progress(&self) -> Result<Vec<Value>> {
-        let of_claim = |(claim, wording): (usize, &str)| {
-            let (labels, question) = (self.labels_on(claim)?, &self.debate.questions[claim]);
-            let texts = |wanted: &dyn Fn(Option<usize>, &Label) -> bool| {
-                labels
-                    .iter()
-                    .filter(|(text, label)| wanted(*text, label))
-                    .map(|(_, label)| &label.text)
-                    .collect::<HashSet<_>>()
-                    .len()
-            };
-            let audited = self.audited(&labels);
-            let counted: HashSet<_> =
-                audited.iter().map(|&(post, _)| Some(self.debate.corpus.text_of[post])).collect();
-            let teaches = |text: Option<usize>, label: &Label| {
-                label.queue == Queue::Teach && text.is_none_or(|text| !self.is_audited(text))
-            };
-            let mut counts = [0; 3];
-            let posts = self.debate.corpus.analysed_posts();
-            posts
-                .iter()
-                .filter_map(|&post| question.verdicts[self.debate.corpus.text_of[post]].stance)
-                .for_each(|stance| counts[stance as usize] += 1);
-            let [pro, con, neither] = counts.map(|count| f64::from(count) / posts.len() as f64);
-            Ok(json!({
-                "claim": wording,
-                "taught": texts(&teaches),
-                "model_labelled": texts(&|text, label| teaches(text, label) && label.source == Source::Model),
-                "audited": audited.len(),
-                "audit_size": self.audit.posts.len(),
-                "not_counted": texts(&|text, label| !teaches(text, label) && (label.queue == Queue::Teach || !counted.contains(&text))),
-                "uncorrected": { "for": pro, "against": con, "neither": neither },
-                "corrected": question.corrected,
-            }))
-        };
-        self.claims().into_iter().enumerate().map(of_claim).collect()
     }
 }

@@ -22,7 +22,7 @@ const SCHEMA: &str = "
 const COLUMNS: &str = "id, text, claim, label, annotator, queue, source, time";
 
 /// What a label is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Queue {
     /// It trains the model.
@@ -32,7 +32,7 @@ pub enum Queue {
 }
 
 /// What kind of annotator gave a label.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     /// A person.
@@ -111,7 +111,7 @@ impl Store {
 
     /// The labels that stand, the oldest first.
     pub fn labels(&self) -> Result<Vec<Label>> {
-        self.select("number IN (SELECT max(number) FROM labels WHERE NOT undone GROUP BY claim, text, annotator, source) ORDER BY number", [])
+        self.select("number IN (SELECT max(number) FROM labels WHERE NOT undone GROUP BY claim, text, annotator, queue, source) ORDER BY number", [])
     }
 
     fn select(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Label>> {
@@ -145,7 +145,7 @@ impl Store {
         Ok(label)
     }
 
-    pub(super) fn note<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+    pub(crate) fn note<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
         let json: Option<String> = self.run(|connection| {
             connection.query_row("SELECT json FROM notes WHERE name = ?", [name], |row| row.get(0)).optional()
         })?;
@@ -154,7 +154,7 @@ impl Store {
         })
     }
 
-    pub(super) fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
         self.run(|connection| {
             connection
                 .execute("REPLACE INTO notes VALUES (?, ?)", [name, &serde_json::json!(value).to_string()])

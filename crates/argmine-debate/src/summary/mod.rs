@@ -16,7 +16,7 @@ use self::tally::{Counter, Tally};
 use crate::Debate;
 use crate::corpus::Status;
 use crate::mine::{Question, Verdict};
-use crate::shares::{Corrected, Share};
+use crate::shares::Corrected;
 use crate::telling::TellingWord;
 
 pub(crate) const FORMAT: u32 = 2;
@@ -132,10 +132,7 @@ impl Display for Summary {
         self.claims.iter().try_for_each(|Claim { claim, r#for, against, neither, corrected, .. }| {
             let [pro, con, neither] = [&r#for.tally, &against.tally, neither].map(|tally| tally.posts);
             writeln!(formatter, "\"{claim}\" For: {pro}. Against: {con}. Neither: {neither}.")?;
-            let Some(Corrected { labels, r#for, against, .. }) = corrected else { return Ok(()) };
-            let [pro, con] = [r#for, against].map(|Share { share, low, high, .. }| {
-                format!("{:.0}% ({:.0} to {:.0})", 100.0 * share, 100.0 * low, 100.0 * high)
-            });
+            let Some(Corrected { labels, r#for: pro, against: con, .. }) = corrected else { return Ok(()) };
             writeln!(formatter, "Corrected by {labels} audit labels: {pro} for, {con} against.")
         })
     }

@@ -50,12 +50,12 @@ fn spellings_merge_and_the_posts_teach_their_own_names() {
 #[test]
 fn opposing_tags_are_paired() {
     let found = hashtags(&[
-        "#StandWithPP #DefundPlannedParenthood #KeepSchoolsOpen #CloseTheSchools #BanCars #StopCars",
+        "#StandWithPP #DefundPlannedParenthood #KeepSchoolsOpen #CloseTheSchools #BanCars #StopCars #StopBusCuts #SupportTaxCuts",
     ]);
     let opposite = |tag: &str| found.iter().find(|own| own.hashtag == tag).unwrap().opposite.as_deref();
     assert_eq!(
-        ["#StandWithPP", "#CloseTheSchools", "#BanCars"].map(opposite),
-        [Some("#DefundPlannedParenthood"), Some("#KeepSchoolsOpen"), None]
+        ["#StandWithPP", "#CloseTheSchools", "#BanCars", "#StopBusCuts"].map(opposite),
+        [Some("#DefundPlannedParenthood"), Some("#KeepSchoolsOpen"), None, None]
     );
 }
 

@@ -43,14 +43,14 @@ pub struct Annotations {
 }
 
 impl Annotations {
-    /// Labels that differ in case or spaces are one. An annotator may repeat a decision, but not contradict it.
+    /// Labels, or names, that differ in case or spaces are one. An annotator may repeat a decision, but not contradict it.
     pub fn new(decisions: Vec<Decision>) -> Result<Self> {
         let row = |Decision { id, text, claim, annotator, label, place }| {
             (label, Example { id, text, claim, author: Some(annotator), place, ..Example::default() })
         };
         let Dataset { labels, examples, .. } =
             Dataset::from_labelled(decisions.into_iter().map(row).collect());
-        let (mut posts, mut positions) = (Vec::new(), HashMap::new());
+        let (mut posts, mut positions, mut names) = (Vec::new(), HashMap::new(), HashMap::new());
         for example in examples {
             let position =
                 *positions.entry((example.id.clone(), example.claim.clone())).or_insert_with(|| {
@@ -58,6 +58,7 @@ impl Annotations {
                     posts.len() - 1
                 });
             let annotator = example.author.unwrap_or_default();
+            let annotator = names.entry(labels::key(&annotator)).or_insert(annotator).clone();
             if posts[position]
                 .decisions
                 .insert(annotator.clone(), example.label)
@@ -75,10 +76,24 @@ impl Annotations {
         match posts.iter().any(|post| post.decisions.len() > 1) {
             true => Ok(Self { labels, posts }),
             false => Err(Error::Invalid(
-                "no post has labels from two annotators; are --id-column and --annotator-column right?"
+                "no post has labels from two annotators; are --id-column and --annotator-column right? Without ids, give --id-column text"
                     .into(),
             )),
         }
+    }
+
+    /// Each label with its number of decisions, so that a slip of the finger shows.
+    pub fn label_counts(&self) -> String {
+        let count = |label| {
+            self.posts.iter().flat_map(|post| post.decisions.values()).filter(|&&own| own == label).count()
+        };
+        self.labels
+            .iter()
+            .enumerate()
+            .take(50)
+            .map(|(label, name)| format!("`{name}` {}", count(label)))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn counts(&self, meaning: impl Fn(usize) -> usize) -> Vec<Counts> {
@@ -143,18 +158,20 @@ impl Annotations {
 
     /// Each annotator against the others, and against the `gold` posts.
     pub fn annotators(&self, gold: Option<&Dataset>) -> Result<Vec<Value>> {
-        let mut labels = self.labels.clone();
-        let mut number = |label: &String| {
-            labels::position(&labels, label).unwrap_or_else(|| {
-                labels.push(label.clone());
-                labels.len() - 1
-            })
-        };
-        let truths = gold
+        let (mut labels, mut truths) = (self.labels.clone(), HashMap::new());
+        for (example, label) in gold
             .iter()
-            .flat_map(|gold| gold.examples.iter().map(|example| (example, &gold.labels[example.label])));
-        let truths: HashMap<_, _> =
-            truths.map(|(example, label)| ((&example.id, &example.claim), number(label))).collect();
+            .flat_map(|gold| gold.examples.iter().map(|example| (example, &gold.labels[example.label])))
+        {
+            let number = labels::position(&labels, label).unwrap_or(labels.len());
+            labels.extend((number == labels.len()).then(|| label.clone()));
+            if truths.insert((&example.id, &example.claim), number).is_some_and(|earlier| earlier != number) {
+                return Err(example
+                    .place
+                    .error(format!("the gold post `{}` has another label above; keep one", example.id))
+                    .into());
+            }
+        }
         let mut records: BTreeMap<&str, (usize, [Pairs; 2])> = BTreeMap::new();
         for Judged { post, decisions } in &self.posts {
             let truth = truths.get(&(&post.id, &post.claim)).or(truths.get(&(&post.id, &None)));

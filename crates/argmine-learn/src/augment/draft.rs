@@ -101,7 +101,7 @@ impl<'a> Draft<'a> {
             let would_join = text.ends_with(char::is_alphanumeric) && word.starts_with(char::is_alphanumeric);
             text.extend([if slot.space.is_empty() && would_join { " " } else { slot.space }, word]);
         }
-        text.trim().into()
+        if text.trim().is_empty() && !self.slots.is_empty() { "…".into() } else { text.trim().into() }
     }
 }
 

@@ -139,6 +139,7 @@ impl Baseline {
             }
             Method::FineTune | Method::Embedding | Method::Cnn => unreachable!("a network is no baseline"),
         };
+        description.recipe["base"] = description.base.clone().into();
         Ok(Self { temperature: 1.0, model, embedder })
     }
 

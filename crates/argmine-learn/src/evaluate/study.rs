@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Confusion, Part};
 use crate::split::{self, Fold};
-use crate::{Classifier, Dataset, Error, Progress, Result, Runtime, digest, labels};
+use crate::{Classifier, Dataset, Error, Progress, Result, Runtime, labels};
 
 /// Which posts are tested on.
 pub enum Protocol {
@@ -148,9 +148,15 @@ impl Study {
         }
         let (mut answers, mut progress) =
             (Vec::new(), Progress::new(name, 0, tested.examples.len(), runtime));
-        if model.description.data_hash == Some(digest(&tested)) {
-            progress
-                .say(&format!("`{name}` was trained on these very posts, so its scores here flatter it."));
+        let mut all = self.data.clone();
+        all.labels.truncate(self.true_labels);
+        all.examples
+            .iter_mut()
+            .for_each(|example| example.claim = example.claim.take().filter(|_| tested.has_claims()));
+        if [&all, &tested].iter().any(|posts| model.was_trained_on(posts)) {
+            progress.say(&format!(
+                "`{name}` was trained or chosen on these very posts, so its scores here flatter it."
+            ));
         }
         for queries in tested.queries().chunks(256) {
             answers.extend(model.predict(queries).into_iter().map(|prediction| {

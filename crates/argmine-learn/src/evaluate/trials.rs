@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Answer, Entry, Study};
 use crate::split::{self, Fold};
 use crate::work::Work;
-use crate::{Dataset, Error, Progress, Recipe, Result, Runtime, digest, labels};
+use crate::{Dataset, Error, Recipe, Result, Runtime, digest, labels};
 
 /// Which of a fold's training posts a recipe is given.
 #[derive(Clone, Debug, Serialize)]
@@ -77,6 +77,13 @@ impl Study {
 
     /// The same for several, a fold at a time, so that those with the same first stage share it.
     pub fn add_trials(&mut self, trials: &[Trial], seeds: u64, work: &Path, runtime: &Runtime) -> Result<()> {
+        for (trial, fold) in trials
+            .iter()
+            .filter(|trial| trial.part.is_some())
+            .flat_map(|trial| self.folds.iter().map(move |fold| (trial, fold)))
+        {
+            trial.posts(self.data.select(&fold.train), 0)?;
+        }
         let entry = |trial: &Trial| Entry {
             name: trial.title(),
             part: trial.part.clone().map(|part| (trial.name.clone(), part)),
@@ -128,11 +135,7 @@ impl Study {
         let finished =
             work.0.join(&digest(&(&settings, &recipe, &train, &test.examples))[..16]).with_extension("json");
         let again = if finished.exists() { ", finished earlier" } else { "" };
-        Progress::new("", 0, 0, runtime).say(&format!(
-            "{}, seed {seed}, {}{again}",
-            trial.title(),
-            fold.name
-        ));
+        runtime.say(format!("{}, seed {seed}, {}{again}", trial.title(), fold.name));
         if !finished.exists() {
             let predictions = recipe
                 .fit_among(&own(self.data.clone()), &train, None, work, runtime)?

@@ -13,7 +13,7 @@ use super::cross_entropy::{CrossEntropy, score};
 use super::trainer::{NEW_WEIGHTS, Plan};
 use super::word_vectors::WordVectors;
 use crate::work::Work;
-use crate::{Dataset, Description, Query, Recipe, Result, Runtime, digest, seeded};
+use crate::{Dataset, Description, Error, Query, Recipe, Result, Runtime, digest, seeded};
 
 const WINDOWS: [usize; 3] = [3, 4, 5];
 const LONGEST_WINDOW: usize = 5;
@@ -81,6 +81,11 @@ impl Cnn {
         let mut cnn = Self::random(vectors, train.labels.len(), recipe.seed);
         let [posts, held] =
             [train, held_out].map(|data| cnn.vectors.rows(&data.queries(), description.normalising));
+        if 2 * posts.iter().filter(|post| post.0.is_empty()).count() > posts.len() {
+            return Err(Error::Invalid(
+                "most posts have no word that is among the vectors; are those of the posts' language?".into(),
+            ));
+        }
         let (loss, rate) = (CrossEntropy::new(train, &recipe), recipe.dropout.unwrap_or_default());
         let plan = Plan::new(recipe, &(digest(&(train, held_out, &description)), stamp), work, runtime);
         let learn = |cnn: &mut Self, batch: &[usize], seed| {

@@ -43,7 +43,7 @@ impl Embedder {
         if !pooling.fits(self.encoder.config.layers) {
             let layers = self.encoder.config.layers;
             return Err(Error::Invalid(format!(
-                "the recipe pools a layer that the encoder's {layers} do not include"
+                "the recipe must pool one or more of the encoder's {layers} layers: from 1 up, or from -1 down"
             )));
         }
         self.description.pooling = Some(pooling.clone());

@@ -86,9 +86,11 @@ impl PairStudy {
         }
     }
 
-    /// The posts that a first stage may learn from.
-    pub fn training_posts(&self) -> &Dataset {
-        &self.sets[0]
+    /// The posts that a first stage may learn from: the training set, less any near-copies of tested posts.
+    pub fn training_posts(&self) -> Dataset {
+        self.sets[1..]
+            .iter()
+            .fold(self.sets[0].clone(), |train, tested| train.select(&split::apart_from(&train, tested)))
     }
 
     /// The size of each set.

@@ -28,8 +28,26 @@ impl Recipe {
 
     /// The recipe of this name or in this TOML file, or several joined by `+`, such as `wrap+frozen+seed=3`.
     pub fn named(name: &str) -> Result<Self> {
-        let parts = if Path::new(name).is_file() { vec![name] } else { name.split('+').collect() };
+        let parts = Self::parts(name);
+        let count = |is_kind: fn(&str) -> bool| parts.iter().filter(|part| is_kind(part)).count();
+        if count(|part| serde_json::from_value::<Method>(part.into()).is_ok()) > 1
+            || count(|part| serde_json::from_value::<Tuning>(part.into()).is_ok()) > 1
+        {
+            return Err(Error::Invalid(format!(
+                "the parts of `{name}` contradict each other; `argmine ensemble` joins models"
+            )));
+        }
         parts.into_iter().try_fold(Self::default(), |recipe, part| recipe.with(part))
+    }
+
+    /// The parts of a recipe's name. The `+` of a number such as `1e+3` divides nothing.
+    pub fn parts(name: &str) -> Vec<&str> {
+        let ends = name.match_indices('+').map(|(at, _)| at).filter(|at| {
+            !Path::new(name).is_file() && !name[at + 1..].starts_with(|next: char| next.is_ascii_digit())
+        });
+        ends.chain([name.len()])
+            .scan(0, |start, end| Some(&name[std::mem::replace(start, end + 1)..end]))
+            .collect()
     }
 
     /// This recipe, changed by a name, a TOML file, or a setting such as `first_stage.epochs=3`.
@@ -60,7 +78,10 @@ impl Recipe {
 
     /// This recipe with one setting changed. Dots in `key` lead into a table.
     pub fn set(&self, key: &str, value: Value) -> Result<Self> {
-        self.overlaid(key.rsplit('.').fold(value, |value, name| json!({ name: value })), key)
+        self.overlaid(
+            key.rsplit('.').fold(value, |value, name| json!({ name.replace('-', "_"): value })),
+            key,
+        )
     }
 
     fn overlaid(&self, changes: Value, name: &str) -> Result<Self> {

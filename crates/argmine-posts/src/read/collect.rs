@@ -206,6 +206,7 @@ impl<'a> Collector<'a> {
             self.totals.posts += 1;
             if post.id.is_empty() {
                 post.id = self.totals.posts.to_string();
+                self.totals.without_id += 1;
             }
             self.sender.send(post).map_err(|unsent| unsent.0.place.error("the reading was stopped"))?;
         }

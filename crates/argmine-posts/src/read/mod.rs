@@ -69,6 +69,8 @@ pub struct Options {
 pub struct Totals {
     /// Posts read.
     pub posts: u64,
+    /// Those of them that had no id, and got their position for one.
+    pub without_id: u64,
     /// Records that gave no post, by cause.
     pub skipped: BTreeMap<String, u64>,
     /// What the user should know about the input.

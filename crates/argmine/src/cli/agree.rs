@@ -1,15 +1,16 @@
 //! `argmine agree`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use argmine_encoder::files::write_whole;
 use argmine_learn::agree::{Annotations, Decision};
 use argmine_learn::{ClaimSource, Columns, Dataset, LABEL_COLUMNS, Output, Role, column};
-use argmine_posts::{Options, Post, Spreadsheet};
+use argmine_posts::{Options, Post, Spreadsheet, Totals};
 use clap::{Args, ValueEnum};
 
-use super::input::{Input, gather};
+use super::input::{Input, check_join, gather, plain_id};
 use super::records::{Formatting, record};
 use super::say;
 
@@ -35,6 +36,15 @@ pub struct Agree {
     /// The annotators' columns, where each has one
     #[arg(long, value_name = "NAMES", value_delimiter = ',', conflicts_with_all = ["label_column", "annotator_column"])]
     columns: Vec<String>,
+    /// What stands for no decision, beside a blank
+    #[arg(
+        long,
+        value_name = "LABELS",
+        value_delimiter = ',',
+        default_value = "NA,N/A,NaN,-",
+        allow_hyphen_values = true
+    )]
+    skip_label: Vec<String>,
     /// Posts with their right labels, to score each annotator against
     #[arg(long, value_name = "FILE")]
     gold: Vec<PathBuf>,
@@ -68,18 +78,20 @@ impl Agree {
     pub fn run(self) -> Result<()> {
         let output = self.output.as_ref().map(|folder| Output::claim(folder, "agree", &FILES)).transpose()?;
         let named = self.columns.iter().chain(&self.label_column).chain(&self.annotator_column);
-        let posts = gather(&self.input.paths, &Options { textless: true, ..self.input.options(named) })?.0;
+        let (posts, totals) =
+            gather(&self.input.paths, &Options { textless: true, ..self.input.options(named) })?;
         let mut decisions = Vec::new();
         let several_files = posts.iter().any(|post| post.place.file != posts[0].place.file);
         for post in &posts {
             for (annotator, label) in self.decisions(post, several_files)? {
                 let Post { id, text, place, .. } = post.clone();
                 let claim = post.column("claim").filter(|claim| !claim.is_empty());
-                decisions.push(Decision { id, text, claim, annotator, label, place });
+                decisions.push(Decision { id: plain_id(&id).into(), text, claim, annotator, label, place });
             }
         }
         let annotations = Annotations::new(decisions)?;
-        let gold = (!self.gold.is_empty()).then(|| self.read_gold()).transpose()?;
+        say(format!("Labels: {}.", annotations.label_counts()));
+        let gold = (!self.gold.is_empty()).then(|| self.read_gold((&posts, &totals))).transpose()?;
         let tables = [
             annotations.coefficients(),
             annotations.pairs(),
@@ -127,7 +139,9 @@ impl Agree {
                 };
             decisions.push((annotator, self.label(post)?));
         }
-        decisions.retain(|(_, label)| !label.is_empty());
+        decisions.retain(|(_, label)| {
+            !label.is_empty() && !self.skip_label.iter().any(|skipped| skipped.eq_ignore_ascii_case(label))
+        });
         if decisions.iter().any(|(annotator, _)| annotator.is_empty()) {
             bail!(post.place.error("the annotator is blank"));
         }
@@ -156,9 +170,16 @@ impl Agree {
         }
     }
 
-    fn read_gold(&self) -> Result<Dataset> {
-        let mut posts = gather(&self.gold, &Options { textless: true, ..Options::default() })?.0;
-        posts.iter_mut().for_each(|post| post.text = post.id.clone());
+    fn read_gold(&self, input: (&[Post], &Totals)) -> Result<Dataset> {
+        let (mut posts, totals) = gather(&self.gold, &Options { textless: true, ..self.input.joined() })?;
+        check_join("--gold", [input, (&posts, &totals)])?;
+        posts.iter_mut().for_each(|post| (post.id, post.text) = (plain_id(&post.id).into(), post.id.clone()));
+        let annotated: HashSet<_> = input.0.iter().map(|post| plain_id(&post.id)).collect();
+        say(format!(
+            "Gold posts: {}, of which annotated: {}.",
+            posts.len(),
+            posts.iter().filter(|post| annotated.contains(&*post.id)).count()
+        ));
         let label =
             self.label_column.clone().filter(|name| posts.iter().any(|post| post.column(name).is_some()));
         Ok(Dataset::new(&posts, &Columns { label, claim: ClaimSource::Found, ..Columns::default() })?)

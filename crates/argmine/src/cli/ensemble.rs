@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use argmine_learn::{ClaimSource, Classifier, Columns, Dataset, Output, Rule, Runtime};
 use argmine_posts::Options;
 use clap::{Args, ValueEnum};
@@ -35,6 +35,12 @@ pub struct Ensemble {
     /// The column of the labels of those posts
     #[arg(long, value_name = "COLUMN", requires = "by_length")]
     label_column: Option<String>,
+    /// The column of their texts
+    #[arg(long, value_name = "COLUMN", requires = "by_length")]
+    text_column: Option<String>,
+    /// Their encoding, if it is not UTF-8
+    #[arg(long, requires = "by_length")]
+    encoding: Option<String>,
     /// Allow those posts to be the ones that members were trained on, as in the Not-NUTs paper
     #[arg(long, requires = "by_length")]
     trained_on: bool,
@@ -58,7 +64,6 @@ impl Ensemble {
             .iter()
             .map(|name| Ok((name.clone(), Classifier::load(name, runtime)?)))
             .collect::<Result<Vec<_>>>()?;
-        let hashes: Vec<_> = members.iter().map(|(_, member)| member.description.data_hash.clone()).collect();
         let rule = match self.rule {
             Joining::Vote => Rule::Vote,
             Joining::Average => Rule::Average,
@@ -70,18 +75,18 @@ impl Ensemble {
             } else {
                 ClaimSource::Found
             };
-            let posts = gather(&self.by_length, &Options::default())?.0;
+            let posts = gather(
+                &self.by_length,
+                &Options { text_column: self.text_column, encoding: self.encoding, ..Options::default() },
+            )?
+            .0;
             let posts =
                 Dataset::new(&posts, &Columns { label: self.label_column, claim, ..Columns::default() })?;
             ensemble.check_claim(posts.has_claims())?;
-            if let (Some(member), false) =
-                (hashes.iter().position(|hash| *hash == Some(argmine_learn::digest(&posts))), self.trained_on)
-            {
-                bail!(
-                    "`{}` was trained on the posts of --by-length; give held-out ones, or --trained-on",
-                    self.members[member]
-                );
-            }
+            ensure!(
+                self.trained_on || !ensemble.was_trained_on(&posts),
+                "a member was trained on the posts of --by-length; give held-out ones, or --trained-on"
+            );
             ensemble = ensemble.choose_by_length(
                 &posts,
                 self.keep.map_or(self.members.len().div_ceil(2).min(7), usize::from),
@@ -90,12 +95,7 @@ impl Ensemble {
                 .iter()
                 .zip(ensemble.description.recipe["bands"].as_array().into_iter().flatten())
             {
-                let names = band
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .filter_map(|member| Some(&*self.members[member.as_u64()? as usize]));
-                say(format!("{length} posts: {}.", names.collect::<Vec<_>>().join(", ")));
+                say(format!("{length} posts: {}.", band.as_str().unwrap_or_default()));
             }
         }
         ensemble.save(&output.staging())?;

@@ -78,8 +78,7 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(mut self, runtime: &Runtime) -> Result<()> {
         self.recipe = recipe_names(&self.recipe);
-        let recipes: Vec<_> =
-            self.recipe.iter().map(|name| self.changes.apply(name)).collect::<Result<_>>()?;
+        let recipes = self.changes.apply(&self.recipe)?;
         ensure!(
             recipes.iter().all(|recipe| recipe.method != Method::Embedding),
             "the `embedding` recipe gives no classifier to score"
@@ -123,8 +122,12 @@ impl Evaluate {
             say(format!("The plots are in {}.", folder.join("report.html").display()));
         }
         let mut records = self.formatting.open()?;
-        let shown = if records.is_table() { summary } else { |scores: &Scores| record(scores) };
-        records.write(evaluation.results.iter().map(shown))?;
+        let is_table = records.is_table();
+        records.write(evaluation.results.iter().map(|scores| match is_table {
+            true if self.across.is_some() => across(scores),
+            true => summary(scores),
+            false => record(scores),
+        }))?;
         Ok(records.finish()?)
     }
 
@@ -162,8 +165,11 @@ impl Evaluate {
             study.add_predictions("predictions", rows, PredictionColumns { column, apart: false })?;
         }
         for path in &self.predictions {
-            let rows =
-                gather(std::slice::from_ref(path), &Options { textless: true, ..Options::default() })?.0;
+            let rows = gather(
+                std::slice::from_ref(path),
+                &Options { textless: true, id_column: None, ..self.input.joined() },
+            )?
+            .0;
             let unused = study.add_predictions(
                 &path.to_string_lossy(),
                 &rows,
@@ -178,6 +184,19 @@ impl Evaluate {
         }
         Ok(())
     }
+}
+
+/// The weighted F1 on each topic.
+fn across(scores: &Scores) -> Record {
+    let cell = |topic: &Value| {
+        let [value, low, high] =
+            ["value", "low", "high"].map(|name| topic["weighted_f1"][name].as_f64().unwrap_or_default());
+        (
+            format!("weighted F1 on {}", topic["name"].as_str().unwrap_or_default()),
+            ranged(&Estimate { value, low, high }).into(),
+        )
+    };
+    record(json!({ "name": scores.name })).into_iter().chain(scores.topics.iter().map(cell)).collect()
 }
 
 /// The scores that fit on a line, in points.

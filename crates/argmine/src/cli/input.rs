@@ -1,8 +1,9 @@
 //! The flags that say what to read and how.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use argmine_posts::{DateOrder, Options, Post, Posts, Totals};
 use clap::{Args, ValueEnum};
 
@@ -86,6 +87,39 @@ impl Input {
             textless: false,
         }
     }
+
+    /// The options for another file, which is joined to the input by id.
+    pub fn joined(&self) -> Options {
+        Options {
+            id_column: self.id_column.clone(),
+            encoding: self.encoding.clone(),
+            strict: self.strict,
+            ..Options::default()
+        }
+    }
+}
+
+/// An id without the `.0` that a spreadsheet or pandas may have given it.
+pub fn plain_id(id: &str) -> &str {
+    id.strip_suffix(".0").unwrap_or(id)
+}
+
+/// Fails unless the input and the file of a `flag` both have ids, and share some.
+pub fn check_join(flag: &str, files: [(&[Post], &Totals); 2]) -> Result<()> {
+    if let Some(([first, ..], _)) = files.iter().find(|(_, totals)| totals.without_id > 0) {
+        bail!(
+            "{}: {flag} joins by id, and some rows have none; name the column with --id-column",
+            first.place.file
+        );
+    }
+    let [own, other] =
+        files.map(|(posts, _)| posts.iter().map(|post| plain_id(&post.id)).collect::<BTreeSet<_>>());
+    if let (true, Some(own), Some(other)) = (own.is_disjoint(&other), own.first(), other.first()) {
+        bail!(
+            "the input, with ids such as `{own}`, shares none with {flag}, which has ones such as `{other}`"
+        );
+    }
+    Ok(())
 }
 
 /// Gives `take` the posts in chunks, so that memory stays the same however many there are.

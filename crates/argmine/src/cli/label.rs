@@ -13,7 +13,7 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::input::gather;
-use super::records::{Formatting, record};
+use super::records::{Formatting, Record, record};
 use super::runtime::Running;
 use super::say;
 
@@ -37,9 +37,15 @@ pub struct Label {
     /// Add the labels in these files: a column `label`, and `text` or `id`
     #[arg(long, value_name = "FILE")]
     import: Vec<PathBuf>,
-    /// Who gave the labels of rows that name no annotator
-    #[arg(long, value_name = "NAME", default_value = "imported")]
-    annotator: String,
+    /// The encoding of those files, if it is not UTF-8, such as windows-1252
+    #[arg(long, requires = "import")]
+    encoding: Option<String>,
+    /// Who gave the labels of rows that name no annotator. With --next, a fifth of others' posts are given too
+    #[arg(long, value_name = "NAME")]
+    annotator: Option<String>,
+    /// Copy to the claim the labels of an earlier wording of it
+    #[arg(long, value_name = "WORDING")]
+    carry_over: Option<String>,
     /// Print every label, as `agree` and --import read them
     #[arg(long, conflicts_with_all = ["next", "import", "llm", "retrain", "use_model"])]
     export: bool,
@@ -140,19 +146,27 @@ impl Asked {
 
 pub fn retrain(project: &mut Project) -> Result<Summary> {
     let mined = project.job().retrain(project.lesson()?)?;
-    if let Some(project::Adapted { number, tested, .. }) = &mined.model {
-        let [new, old] = [tested.macro_f1, tested.previous_macro_f1].map(|score| 100.0 * score);
-        say(format!(
-            "Model {number} was taught {} posts. On {} {}, its macro-F1 is {new:.1}; the one before had {old:.1}.",
-            tested.taught, tested.posts, tested.on
-        ));
+    match &mined.new {
+        Some(project::Adapted { number, tested, .. }) => {
+            let [new, old] = [tested.macro_f1, tested.previous_macro_f1].map(|score| 100.0 * score);
+            say(format!(
+                "Model {number} was taught {} posts. On {} {}, its macro-F1 is {new:.1}; the one before had {old:.1}.",
+                tested.taught, tested.posts, tested.on
+            ));
+            if mined.model.as_ref().is_none_or(|used| used.number != *number) {
+                say(format!(
+                    "So the one before stays in use. `argmine label --use-model {number}` changes that."
+                ));
+            }
+        }
+        None => say("These very labels were taught before, so no new model was made."),
     }
     Ok(project.adopt(mined)?)
 }
 
 impl Label {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
-        let mut records = self.formatting.open()?;
+        let mut records = self.formatting.open()?.for_people();
         // This takes no lock, so it works beside `serve`.
         if self.export {
             ensure!(self.folder.join(Store::FILE).is_file(), "{} has no labels", self.folder.display());
@@ -161,9 +175,25 @@ impl Label {
         }
         let mut project = Project::open(&self.folder, runtime)?;
         if !self.import.is_empty() {
-            let rows =
-                gather(&self.import, &Options { textless: true, strict: true, ..Options::default() })?.0;
-            say(format!("New labels: {}.", project.import(&rows, self.claim.as_deref(), &self.annotator)?));
+            let rows = gather(
+                &self.import,
+                &Options {
+                    textless: true,
+                    strict: true,
+                    encoding: self.encoding.clone(),
+                    ..Options::default()
+                },
+            )?
+            .0;
+            say(project.import(
+                &rows,
+                self.claim.as_deref(),
+                self.annotator.as_deref().unwrap_or("imported"),
+            )?);
+            project.publish()?;
+        }
+        if let Some(earlier) = &self.carry_over {
+            say(project.carry_over(earlier, project.find_claim(self.claim.as_deref())?)?);
             project.publish()?;
         }
         if let Some(mut llm) = self.asked.connect()? {
@@ -178,18 +208,11 @@ impl Label {
             let mined = project.job().mine(project.numbered(number)?)?;
             project.adopt(mined)?;
         }
+        project.warnings()?.into_iter().for_each(say);
         match self.next {
             Some(queue) => records.write(self.next_posts(&project, queue)?.iter().map(record))?,
-            None => {
-                let progress = project.progress()?;
-                for claim in progress.iter().filter(|claim| claim["not_counted"] != 0) {
-                    say(format!(
-                        "Labelled posts that do not count yet: {}. An audit label counts once all posts before it in the audit queue have one, and a post kept for the audit cannot teach.",
-                        claim["not_counted"]
-                    ));
-                }
-                records.write(progress.iter().map(record))?
-            }
+            None if records.is_table() => records.write(project.statuses()?.iter().map(brief))?,
+            None => records.write(project.statuses()?.iter().map(record))?,
         }
         Ok(records.finish()?)
     }
@@ -202,14 +225,32 @@ impl Label {
         };
         let row = |post| {
             let post = project.post(post)?;
+            let (text, claim) = (project.shown(&post.text), project.claims()[claim]);
             Ok(
-                json!({ "id": post.id, "text": post.text, "label": "", "claim": project.claims()[claim], "queue": queue }),
+                json!({ "id": post.id, "text": text, "label": "", "claim": claim, "queue": queue, "annotator": self.annotator }),
             )
         };
         project
-            .next(claim, queue, None, self.asked.strategy.into(), self.asked.count)?
+            .next(claim, queue, self.annotator.as_deref(), self.asked.strategy.into(), self.asked.count)?
             .into_iter()
             .map(row)
             .collect()
     }
+}
+
+/// What fits on a line.
+fn brief(status: &project::Status) -> Record {
+    let mut row = record(json!({ "taught": status.taught, "audited": status.audited }));
+    for (side, corrected) in [
+        ("for", status.corrected.as_ref().map(|shares| shares.r#for)),
+        ("against", status.corrected.as_ref().map(|shares| shares.against)),
+    ] {
+        let shown = corrected
+            .map_or(format!("{:.0}%, uncorrected", 100.0 * status.uncorrected[side]), |share| {
+                share.to_string()
+            });
+        row.insert(side.into(), shown.into());
+    }
+    row.insert("claim".into(), status.claim.clone().into());
+    row
 }

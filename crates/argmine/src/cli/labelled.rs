@@ -1,7 +1,7 @@
 //! The flags that `train` and `evaluate` share: where the labels are, and changes to a recipe.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use argmine_encoder::TokenPooling;
@@ -9,7 +9,7 @@ use argmine_learn::{ClaimSource, Columns, Dataset, Method, Recipe, Tuning};
 use argmine_posts::{Options, Post};
 use clap::Args;
 
-use super::input::{Input, gather};
+use super::input::{Input, check_join, gather, plain_id};
 use super::runtime::Pooling;
 
 #[derive(Args)]
@@ -64,17 +64,25 @@ impl Labelling {
         let usual = ["label", "stance", "claim", "topic"].map(String::from);
         let named = [&self.label_column, &self.claim_column, &self.topic_column, &self.agreement_column];
         let options = input.options(named.into_iter().flatten().chain(&usual));
-        let mut posts =
-            gather(paths, &Options { textless: textless || !self.texts.is_empty(), ..options })?.0;
-        if !self.texts.is_empty() {
-            let texts = gather(&self.texts, &Options::default())?.0;
+        let joining = !self.texts.is_empty();
+        let own = Options {
+            textless: textless || joining,
+            text_column: options.text_column.clone().filter(|_| !joining),
+            ..options
+        };
+        let (mut posts, totals) = gather(paths, &own)?;
+        if joining {
+            let (texts, other_totals) = gather(
+                &self.texts,
+                &Options { text_column: input.options([]).text_column, ..input.joined() },
+            )?;
+            check_join("--texts", [(&posts, &totals), (&texts, &other_totals)])?;
             let texts: HashMap<_, _> =
-                texts.iter().filter(|post| post.has_text()).map(|post| (&post.id, post)).collect();
+                texts.iter().filter(|post| post.has_text()).map(|post| (plain_id(&post.id), post)).collect();
             for post in &mut posts {
-                let Some(found) = texts.get(&post.id) else { continue };
+                let Some(found) = texts.get(plain_id(&post.id)) else { continue };
                 (post.text, post.author) = (found.text.clone(), post.author.take().or(found.author.clone()));
             }
-            ensure!(posts.iter().any(Post::has_text), "no post of --texts has the id of a labelled one");
         }
         // Without texts, no two rows are copies.
         if textless && !posts.iter().any(Post::has_text) {
@@ -142,11 +150,34 @@ pub fn recipe_names(values: &[String]) -> Vec<String> {
     values.iter().flat_map(|value| value.split(&mut divides).map(String::from).collect::<Vec<_>>()).collect()
 }
 
+/// In a comparison, the settings of a first stage or of a paper are for the recipes that have one.
+fn has_table(recipe: &Recipe, setting: &str) -> bool {
+    let tables = [("first_stage.", recipe.first_stage.is_some()), ("defaults.", recipe.defaults.is_some())];
+    tables.iter().all(|&(table, is_there)| is_there || !setting.replace('-', "_").starts_with(table))
+}
+
 impl Changes {
-    pub fn apply(&self, name: &str) -> Result<Recipe> {
-        let recipe = Recipe::named(name)?;
+    /// The named recipes, with the changes. A change that none of them can use is an error.
+    pub fn apply(&self, names: &[String]) -> Result<Vec<Recipe>> {
+        let recipes = names.iter().map(|name| self.changed(name)).collect::<Result<Vec<_>>>()?;
+        for setting in &self.set {
+            ensure!(setting.contains('='), "--set takes KEY=VALUE, not `{setting}`");
+            ensure!(
+                recipes.iter().any(|recipe| has_table(recipe, setting)),
+                "no recipe here has the setting `{setting}`"
+            );
+        }
         ensure!(
-            !(self.frozen && name == "lora" || self.lora && name == "frozen"),
+            self.vectors.is_none() || recipes.iter().any(|recipe| recipe.method == Method::Cnn),
+            "--vectors is for the `cnn` recipe"
+        );
+        Ok(recipes)
+    }
+
+    fn changed(&self, name: &str) -> Result<Recipe> {
+        let (recipe, parts) = (Recipe::named(name)?, Recipe::parts(name));
+        ensure!(
+            !(self.frozen && parts.contains(&"lora") || self.lora && parts.contains(&"frozen")),
             "the recipe `{name}` contradicts --frozen or --lora"
         );
         let mut recipe = Recipe {
@@ -171,12 +202,12 @@ impl Changes {
             stage.epochs = self.epochs.unwrap_or(stage.epochs);
             stage.learning_rate = self.learning_rate.or(stage.learning_rate);
         }
-        // In a comparison, the settings of a first stage or of a paper are for the recipes that have one.
-        for setting in &self.set {
-            ensure!(setting.contains('='), "--set takes KEY=VALUE, not `{setting}`");
-            let absent =
-                [("first_stage.", recipe.first_stage.is_none()), ("defaults.", recipe.defaults.is_none())];
-            if !absent.iter().any(|&(table, is_absent)| is_absent && setting.starts_with(table)) {
+        // What a recipe's name says of it stays true, whatever the flags.
+        let named = parts.into_iter().filter(|part| part.contains('=') && !Path::new(part).is_file());
+        for setting in
+            self.set.iter().map(String::as_str).filter(|setting| setting.contains('=')).chain(named)
+        {
+            if has_table(&recipe, setting) {
                 recipe = recipe.with(setting)?;
             }
         }

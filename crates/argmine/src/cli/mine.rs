@@ -33,7 +33,7 @@ pub struct Mine {
     /// Compare the groups of this column
     #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
-    /// The model of stance [default: the one last taught in this folder on the same claims, else the built-in one]
+    /// The model of stance [default: the built-in one]. A model that was taught from it in this folder takes its place
     #[arg(long)]
     model: Option<String>,
     /// The model of roles
@@ -79,7 +79,7 @@ impl Mine {
             all_languages: self.all_languages,
             show_people: self.show_people,
         };
-        let mut project = Project::mine(&self.output, read, settings, self.model.is_none(), runtime)?;
+        let mut project = Project::mine(&self.output, read, settings, self.model.is_some(), runtime)?;
         let mut summary = project.publish()?;
         if let Some(model) = project.model()? {
             say(format!("The stances are by model {}, which was taught in this folder.", model.number));
@@ -89,6 +89,7 @@ impl Mine {
             self.llm.label(&mut llm, &mut project, claims, runtime)?;
             summary = retrain(&mut project)?;
         }
+        project.warnings()?.into_iter().for_each(say);
         say(format!("{summary}The report is {}", self.output.join("report.html").display()));
         Ok(())
     }

@@ -113,7 +113,5 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 /// Tells the user something, on standard error. What it quotes from a file cannot steer the terminal.
 pub(crate) fn say(message: impl std::fmt::Display) {
-    let message =
-        message.to_string().replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
-    writeln!(std::io::stderr(), "{message}").ok();
+    writeln!(std::io::stderr(), "{}", argmine_learn::printable(&message.to_string())).ok();
 }

@@ -49,7 +49,7 @@ pub struct Pairs {
 impl Pairs {
     pub fn run(mut self, runtime: &Runtime) -> Result<()> {
         self.recipe = recipe_names(&self.recipe);
-        let recipes = self.recipe.iter().map(|name| self.changes.apply(name)).collect::<Result<Vec<_>>>()?;
+        let recipes = self.changes.apply(&self.recipe)?;
         ensure!(
             recipes.iter().all(|recipe| recipe.is_neural()),
             "only an encoder's recipe gives vectors to score"
@@ -83,7 +83,7 @@ impl Pairs {
             say(name);
             study.add(
                 name,
-                &recipe.encoder_of_classifier(study.training_posts(), &work, runtime)?,
+                &recipe.encoder_of_classifier(&study.training_posts(), &work, runtime)?,
                 output.is_some(),
             );
         }

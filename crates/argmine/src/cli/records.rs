@@ -44,6 +44,7 @@ pub fn ranged(score: &Estimate) -> String {
 pub struct Records {
     output: BufWriter<Stdout>,
     layout: Layout,
+    marked: bool,
 }
 
 enum Layout {
@@ -64,11 +65,16 @@ impl Formatting {
             Format::Csv => Layout::Csv(Spreadsheet::new()?),
             Format::Table => Layout::Table(Vec::new()),
         };
-        Ok(Records { output: BufWriter::new(io::stdout()), layout })
+        Ok(Records { output: BufWriter::new(io::stdout()), layout, marked: false })
     }
 }
 
 impl Records {
+    /// Gives CSV a byte-order mark, without which Excel takes it for a legacy encoding.
+    pub fn for_people(self) -> Self {
+        Self { marked: true, ..self }
+    }
+
     pub fn is_table(&self) -> bool {
         matches!(self.layout, Layout::Table(_))
     }
@@ -88,6 +94,7 @@ impl Records {
 
     pub fn finish(mut self) -> io::Result<()> {
         if let Layout::Csv(sheet) = self.layout {
+            write!(self.output, "{}", if self.marked { "\u{feff}" } else { "" })?;
             sheet.write(&mut self.output)?;
         }
         self.output.flush()

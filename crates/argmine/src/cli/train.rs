@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use argmine_learn::{ClaimSource, Classifier, Lesson, Method, Output, Recipe, Runtime, audit};
-use argmine_posts::Options;
 use clap::Args;
 
 use super::input::{Input, gather};
@@ -45,7 +44,7 @@ pub struct Train {
 
 impl Train {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
-        let recipe = self.changes.apply(&self.recipe)?;
+        let recipe = self.changes.apply(std::slice::from_ref(&self.recipe))?.remove(0);
         ensure!(
             recipe.method != Method::Embedding || self.validation.is_empty() && self.teacher.is_none(),
             "the `embedding` recipe takes no --validation or --teacher"
@@ -69,7 +68,7 @@ impl Train {
                     let unlabelled = if self.unlabelled.is_empty() {
                         Vec::new()
                     } else {
-                        gather(&self.unlabelled, &Options::default())?.0
+                        gather(&self.unlabelled, &self.input.options([]))?.0
                     };
                     let claims =
                         if data.has_claims() { self.labelling.columns().claim } else { ClaimSource::None };

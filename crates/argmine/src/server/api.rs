@@ -18,7 +18,7 @@ use super::{Body, Refusal, Reply, Server};
 pub(super) const BUILT_IN: [&str; 3] = [ROLES, STANCE, REASONS];
 const MOST_TEXTS: usize = 256;
 const MOST_EXPLAINED: usize = 8;
-const MOST_EXPLAINED_BYTES: usize = 4000;
+pub(super) const MOST_EXPLAINED_BYTES: usize = 4000;
 const MOST_CLAIM_BYTES: usize = 1000;
 
 /// The models that the user named for the API.

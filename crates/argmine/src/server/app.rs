@@ -15,11 +15,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::api::MOST_EXPLAINED_BYTES;
 use super::batcher::{Answer, Question, Task};
 use super::{Body, Refusal, Reply, Server};
 
 const MOST_IMPORT_BYTES: usize = 32 << 20;
-const MOST_EXPLAINED_BYTES: usize = 4000;
 
 macro_rules! files {
     ($($name:literal),*) => { [$((concat!("/", $name), include_str!(concat!("../../app/", $name)))),*] };
@@ -39,6 +39,8 @@ struct Decision {
     #[serde(flatten)]
     desk: Desk,
     post: usize,
+    /// As it was shown.
+    text: String,
     label: Stance,
 }
 
@@ -119,11 +121,12 @@ fn failed(cause: impl ToString) -> Refusal {
 fn state(server: &Server, project: &mut Project) -> Reply<Value> {
     project.correct()?;
     Ok(json!({
-        "claims": project.progress()?,
-        "models": project.models()?,
-        "model": project.model()?.map_or(0, |model| model.number),
-        "job": *server.jobs.status(),
-    }))
+           "claims": project.statuses()?,
+    "warnings": project.warnings()?,
+           "models": project.models()?,
+           "model": project.model()?.map_or(0, |model| model.number),
+           "job": *server.jobs.status(),
+       }))
 }
 
 /// The post to label: the one `given`, or else the queue's next. No model's answer is ever sent with it.
@@ -131,15 +134,21 @@ fn next(server: &Server, project: &Project, desk: &Desk, given: Option<usize>) -
     let post =
         given.or(project.next(desk.claim, desk.queue, Some(&desk.annotator), server.strategy, 1)?.pop());
     Ok(
-        json!({ "post": post.map(|post| project.plain(post)).transpose()?, "progress": project.progress()?[desk.claim] }),
+        json!({ "post": post.map(|post| project.plain(post)).transpose()?, "progress": project.status(desk.claim)? }),
     )
 }
 
 fn label(
     server: &Arc<Server>,
     project: &mut Project,
-    Decision { desk, post, label }: Decision,
+    Decision { desk, post, text, label }: Decision,
 ) -> Reply<Value> {
+    if project.shown(&project.post(post)?.text) != text {
+        return Err(Refusal(
+            StatusCode::CONFLICT,
+            "the folder was mined again, so that was not saved; reload the page".into(),
+        ));
+    }
     project.label(desk.claim, post, label, &desk.annotator, Source::Person)?;
     server.jobs.changed();
     next(server, project, &desk, None)
@@ -223,9 +232,11 @@ async fn import(State(server): Shared, Query(desk): Query<Desk>, file: Bytes) ->
             .map_err(Into::into)
             .and_then(|rows| project.import(&rows, Some(&(desk.claim + 1).to_string()), &desk.annotator));
         server.jobs.changed();
-        added.map_err(Refusal::from).map_err(|Refusal(status, cause)| {
-            Refusal(status, cause.replace(&*folder.path().join("").to_string_lossy(), ""))
-        })
+        let without_folder =
+            |message: String| message.replace(&*folder.path().join("").to_string_lossy(), "");
+        added
+            .map(|added| without_folder(added.to_string()))
+            .map_err(|error| Refusal(StatusCode::BAD_REQUEST, without_folder(error.to_string())))
     };
-    Ok(Json(json!({ "added": with_project(server, import).await? })))
+    Ok(Json(json!({ "message": with_project(server, import).await? })))
 }

@@ -78,7 +78,10 @@ impl Server {
                 *server.models.lock().expect("nothing panics with this lock") = api::models_of(&project)?;
                 Ok(adopted.map(drop)?)
             };
-            let error = adopt().err().map(|refusal| refusal.1);
+            let error = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(adopt)) {
+                Ok(done) => done.err().map(|refusal| refusal.1),
+                Err(_) => Some("the work failed unexpectedly; the server's terminal has the details".into()),
+            };
             *server.jobs.status() = Status { error, ..Status::default() };
         });
         Ok(())

@@ -116,8 +116,16 @@ fn the_queues_never_mix_and_teaching_keeps_both_models() {
         "{tested}"
     );
     assert!(width(&summary)[0] - width(&summary)[1] < high - low);
-    assert!(desk.run(&MINE.replace("--model stance ", "")).1.contains("by model 1"));
-    desk.run(MINE);
+    assert!(
+        [MINE, &MINE.replace("--model stance ", "")]
+            .iter()
+            .all(|line| desk.run(line).1.contains("by model 1"))
+    );
+    assert!(
+        desk.run("label out --retrain").1.contains("taught before")
+            && !desk.read("out/models/1/argmine.json").contains("/stance")
+    );
+    desk.run("label out --use-model 0");
     assert_eq!(desk.read("out/posts.jsonl"), first);
     desk.run("label out --use-model 1");
     assert_eq!(desk.json("out/summary.json")["claims"], summary["claims"]);
@@ -141,4 +149,50 @@ fn labels_go_out_and_come_back_whole() {
             && desk.run("label out --import export.csv").1.contains("New labels: 0")
     );
     assert_eq!(desk.records("label out --export"), labels);
+}
+
+#[test]
+fn a_sheet_comes_back_from_a_spreadsheet_that_misread_it() {
+    let desk = Desk::with_models();
+    let posts: String = (0..120u64)
+        .map(|post| format!("{},it’s post {post} 😢 for @ann{post}\n", 1_400_000_000_000_000_000 + post))
+        .collect();
+    desk.write("labels.csv", format!("id,text\n{posts}"));
+    desk.run(MINE);
+    let sheet = desk.run("label out --next audit --format csv").0;
+    assert!(sheet.starts_with('\u{feff}') && !sheet.contains("@ann"));
+    let rounded = |line: &str| {
+        format!(
+            "1.4E+18,{}\n",
+            line.split_once(',')
+                .unwrap()
+                .1
+                .replacen(",,", ",for,", 1)
+                .replace('’', "â€™")
+                .replace('😢', "??")
+        )
+    };
+    desk.write(
+        "back.csv",
+        sheet
+            .lines()
+            .take(1)
+            .map(|header| format!("{header}\n"))
+            .chain(sheet.lines().skip(1).map(rounded))
+            .collect::<String>(),
+    );
+    assert_eq!(desk.records("label out --import back.csv")[0]["audited"], 40);
+}
+
+#[test]
+fn labels_that_stop_counting_are_reported_and_can_be_carried_over() {
+    let desk = mined();
+    label(&desk, "audit", 40);
+    let mine = |claim| desk.run(&MINE.replace("CLAIM", claim)).1;
+    assert!(mine("Ban").contains("which is not among the claims now: 40"));
+    assert_eq!(desk.records("label out --carry-over CLAIM")[0]["audited"], 40);
+    let more = fs::read_to_string(Path::new(ROOT).join("data/invented/science.csv")).unwrap();
+    desk.write("labels.csv", desk.read("labels.csv") + more.split_once('\n').unwrap().1);
+    assert!(mine("ban.").contains("posts missing before them"));
+    assert!(label(&desk, "audit", 100).len() == 100 && desk.records("label out")[0]["audited"] == 140);
 }

@@ -7,7 +7,7 @@ fn annotators_agree_alike_in_every_layout() {
     let desk = Desk::new();
     desk.write(
         "long.csv",
-        "id,annotator,label\n1,ann,a\n1,bob,A\n1,cy,b\n2,ann,b\n2,bob,b\n2,cy,\n3,ann,a\n3,bob,b\n",
+        "id,annotator,label\n1,ann,a\n1,bob,A\n1,cy,b\n2,ann,b\n2,bob,b\n2,cy,NA\n3,ann,a\n3,Bob,b\n",
     );
     desk.write("wide.csv", "id,ann,bob,cy\n1,a,a,b\n2,b,b,\n3,a,b,\n");
     [("ann", "1,a\n2,b\n3,a"), ("bob", "1,a\n2,b\n3,b"), ("cy", "1,b")]
@@ -92,6 +92,10 @@ fn pairs_are_counted_without_texts_and_scored_with_them() {
     desk.run(&format!("{line} --threads 1 -o other"));
     assert_eq!(desk.read("one/map.svg"), desk.read("other/map.svg"));
     assert_eq!(desk.read("one/map.svg").matches("in their own quadrant").count(), 3);
+    desk.write("keys.csv", desk.read("ids.csv").replacen("id,", "key,", 1));
+    desk.refuses("train keys.csv --texts posts.csv -o model", "keys.csv: --texts joins by id");
+    desk.write("votes.csv", desk.read("ids.csv").replace(",0.5", ",3"));
+    desk.refuses("pairs votes.csv --hold-out x", "votes.csv, line 182: the column `agreement`");
     desk.refuses("pairs ids.csv --hold-out w", "are: x, y, z");
 }
 
@@ -118,6 +122,9 @@ fn an_ensemble_is_a_classifier_and_a_teacher() {
         "ensemble roles three --by-length labels.csv --label-column role -o bands",
         "give held-out ones",
     );
+    assert!(desk.run(&format!("evaluate {labelled} --model vote --split 0.3")).1.contains("flatter"));
+    desk.refuses(&format!("train {labelled} --recipe logistic+svm -o odd"), "contradict");
+    desk.refuses(&format!("train {labelled} --recipe fine-tune+base=./absent --base tiny -o odd"), "absent");
     desk.refuses("ensemble roles stance -o odd", "`stance` cannot join");
     desk.run(&format!(
         "train {labelled} --teacher vote --unlabelled posts.csv --base tiny --epochs 1 -o student"
