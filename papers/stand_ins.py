@@ -11,7 +11,7 @@ from pathlib import Path
 Row = tuple[str, str, str, str]  # id, text, label, topic
 
 PUBLIC, OUTPUT = Path(sys.argv[1]), Path(sys.argv[2])
-POSTS_A_TOPIC = 200
+POSTS_A_TOPIC = 150
 
 
 def table(name: str) -> list[dict[str, str]]:

@@ -227,7 +227,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "a 0.5 -1\nb 0.25 0.75\nc -0.5 0.1\n").unwrap();
         let mut cnn = Cnn::random(WordVectors::from_file(file.path()).unwrap(), 2, 0);
-        let posts: [&[u32]; 2] = [&[0, 1, 2, 2, 1, 0, 0], &[1]];
+        let posts: [&[u32]; 2] = [&[0, 1, 2, 2, 1, 0, 0], &[1, 2, 0]];
         let (responses, starts) = cnn.respond(&posts);
         cnn.backward(&posts, &starts, &Matrix::from_slice(&vec![1.0; responses.len()], responses.cols()));
         let is_off = |&(tensor, at): &(usize, usize)| {
