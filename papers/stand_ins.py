@@ -37,8 +37,8 @@ def role(tweet: dict[str, str]) -> str:
 
 
 def support(tweet: dict[str, str]) -> str:
-    """Support for either side, since no tweet here carries a claim-hashtag to choose one."""
-    if tweet["Stance"] == "NONE":
+    """Support for the mandate. As under a claim-hashtag, opposing it is no explicit support."""
+    if tweet["Stance"] != "FAVOR":
         return "no explicit support"
     return "support with reason" if tweet["Premise"] == "1" else "support without reason"
 

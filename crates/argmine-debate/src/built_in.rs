@@ -20,7 +20,8 @@ macro_rules! built_in {
     };
 }
 
-static MODELS: [BuiltIn; 3] = [built_in!("roles"), built_in!("stance"), built_in!("reasons")];
+static MODELS: [BuiltIn; 4] =
+    [built_in!("roles"), built_in!("stance"), built_in!("reasons"), built_in!("informative")];
 
 /// The default settings for running models, with the built-in ones at hand.
 pub fn runtime() -> Runtime {

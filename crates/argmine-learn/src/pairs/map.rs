@@ -31,13 +31,23 @@ impl Map {
         let mut random = seeded(0, 0);
         let start: Vec<f32> = (0..2 * vectors.len()).map(|_| random.random_range(-1e-4..1e-4)).collect();
         let nearest = |post: usize| {
-            let neighbour = |index| Neighbor { index, distance: (2.0 - 2.0 * dot(vectors[post], vectors[index])).max(0.0).sqrt() };
-            let mut others: Vec<_> = (0..vectors.len()).filter(|&other| other != post).map(neighbour).collect();
+            let neighbour = |index| Neighbor {
+                index,
+                distance: (2.0 - 2.0 * dot(vectors[post], vectors[index])).max(0.0).sqrt(),
+            };
+            let mut others: Vec<_> =
+                (0..vectors.len()).filter(|&other| other != post).map(neighbour).collect();
             others.sort_by(|one, other| one.distance.total_cmp(&other.distance));
             others.drain(..3 * perplexity).collect()
         };
         let neighbours: Vec<_> = (0..vectors.len()).map(nearest).collect();
-        let embed = || tSNE::<f32, _, 2>::new(vectors).perplexity(perplexity as f32).initial_embedding(start).barnes_hut_with_neighbors(0.5, &neighbours).embedding();
+        let embed = || {
+            tSNE::<f32, _, 2>::new(vectors)
+                .perplexity(perplexity as f32)
+                .initial_embedding(start)
+                .barnes_hut_with_neighbors(0.5, &neighbours)
+                .embedding()
+        };
         // On several threads its sums come in any order, and the map differs from run to run.
         let places = rayon::ThreadPoolBuilder::new().num_threads(1).build().ok()?.install(embed);
         let places = places.as_chunks::<2>().0;
