@@ -7,6 +7,7 @@ Both delete words, from posts of 12 plain words, and may try 256 versions of a p
 
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -52,12 +53,13 @@ def partition(words: list[str]) -> Any:
 np.random.seed(0)
 exact = ours("--samples", 2**WORDS, "--precision", "f32")
 partition(posts[0])
-for name, explain in [
-    ("argmine, int8", ours),
-    ("argmine, f32", lambda: ours("--precision", "f32")),
-    ("shap, Kernel", lambda: np.array([kernel(words) for words in posts])),
-    ("shap, Partition (its default for text)", lambda: np.array([partition(words) for words in posts])),
-]:
+explainers: dict[str, Callable[[], Any]] = {
+    "argmine, int8": ours,
+    "argmine, f32": lambda: ours("--precision", "f32"),
+    "shap, Kernel": lambda: np.array([kernel(words) for words in posts]),
+    "shap, Partition (its default for text)": lambda: np.array([partition(words) for words in posts]),
+}
+for name, explain in explainers.items():
     start = time.monotonic()
     errors = 100 * np.abs(explain() - exact)
     seconds = (time.monotonic() - start) / POSTS

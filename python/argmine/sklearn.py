@@ -84,7 +84,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in state.items() if name != "files"})
+        self.__dict__ = {name: value for name, value in state.items() if name != "files"}
         if "files" in state:
             self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
             for name, content in state["files"].items():

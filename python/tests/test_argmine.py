@@ -63,6 +63,8 @@ def test_mining_takes_paths_lists_and_frames(models, tmp_path):
 
 def test_other_threads_run_and_ctrl_c_ends_a_call():
     model = argmine.load()
+    # A background job starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread needs the GIL, and the call would take hours.
     threading.Timer(1.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
