@@ -46,7 +46,9 @@ def kernel(words: list[str]) -> Any:
 
 
 def partition(words: list[str]) -> Any:
-    explainer = shap.Explainer(scores, shap.maskers.Text(r"\W+", mask_token=""))
+    explainer = shap.Explainer(
+        lambda texts: scores([text.replace("...", " ") for text in texts]), shap.maskers.Text(r"\W+", mask_token="...")
+    )
     return explainer([" ".join(words)], max_evals=SAMPLES, batch_size=64, silent=True).values[0]
 
 
