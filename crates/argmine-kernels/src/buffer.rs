@@ -22,6 +22,22 @@ thread_local! {
     static POOL: RefCell<Pool> = const { RefCell::new(Pool { by_size: [const { Vec::new() }; _], bytes: 0 }) };
 }
 
+/// Zeros, in huge pages where Linux lends those on request. Small pages take longer to get than to fill.
+pub fn zeros<T: Pod>(len: usize) -> Vec<T> {
+    let values = vec![T::zeroed(); len];
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let bytes: &[u8] = bytemuck::cast_slice(&values);
+        let aligned = bytes.get(bytes.as_ptr().addr().wrapping_neg() % HUGE_PAGE..).unwrap_or_default();
+        if aligned.len() >= HUGE_PAGE {
+            // SAFETY: the advice is about memory of ours, and changes none of its contents.
+            unsafe { libc::madvise(aligned.as_ptr().cast_mut().cast(), aligned.len(), libc::MADV_HUGEPAGE) };
+        }
+    }
+    values
+}
+
 /// A slice that starts on a cache line.
 pub(crate) struct Buffer<T> {
     block: Vec<u8>,
@@ -40,7 +56,7 @@ impl<T: Pod> Buffer<T> {
             pool.bytes -= block.len();
             Some(block)
         });
-        let block = reused.unwrap_or_else(|| vec![0; size + LINE]);
+        let block = reused.unwrap_or_else(|| zeros(size + LINE));
         let start = block.as_ptr().addr().wrapping_neg() % LINE;
         Self { block, start, end: start + bytes, element: PhantomData }
     }

@@ -29,6 +29,14 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
     fold(a, b, |total, a, b| a.mul_add(b, total), |a, b| a + b)
 }
 
+/// The Euclidean length of `values` times a `factor`, which keeps their squares within range.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn scaled_length(values: &[f32], factor: f32) -> f32 {
+    fold(values, values, |total, value, _| (value * factor).mul_add(value * factor, total), |a, b| a + b)
+        .sqrt()
+}
+
 #[inline(always)]
 pub(crate) fn max_abs(values: &[f32]) -> f32 {
     // The bits of floats without a sign are ordered as the floats are.

@@ -178,3 +178,8 @@ impl<'a> View<'a> {
 pub fn dot(one: &[f32], other: &[f32]) -> f32 {
     vectorised!(crate::lanes::dot(one, other))
 }
+
+/// Whether no value is NaN or infinite.
+pub fn are_finite(values: &[f32]) -> bool {
+    vectorised!(crate::lanes::max_abs(values).is_finite())
+}

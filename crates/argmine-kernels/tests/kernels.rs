@@ -49,12 +49,8 @@ fn check_products(rows: usize, outputs: usize, inputs: usize, seed: u64) {
             assert!(largest_gap(&got, expected) < tolerance, "{isa:?} {precision:?}");
 
             let mut got = packed.multiply(&x, None, None);
-            if precision == Precision::Int8 {
-                packed.multiply_into(x.view(), Onto::Output, &mut got);
-            } else {
-                let packed = Packed::with_isa(transposed(&w).view().t(), precision, isa);
-                packed.multiply_into(transposed(&x).view().t(), Onto::Output, &mut got);
-            }
+            let packed = Packed::with_isa(transposed(&w).view().t(), precision, isa);
+            packed.multiply_into(transposed(&x).view().t(), Onto::Output, &mut got);
             assert!(
                 largest_gap(&got, plain.iter().map(|sum| 2.0 * sum)) < 2.0 * tolerance,
                 "{isa:?} {precision:?}"
@@ -75,7 +71,37 @@ fn int8_survives_an_outlier_column() {
     (0..40).for_each(|row| x.row_mut(row)[77] = 60.0);
     let got = Packed::new(w.view(), Precision::Int8).multiply(&x, None, None);
     // Unrotated, the step would be 60/127, and errors would have a deviation of 2.2.
-    assert!(largest_gap(&got, naive(&x, &w)) < 3.0);
+    let squares = got.iter().zip(naive(&x, &w)).map(|(&got, expected)| (f64::from(got) - expected).powi(2));
+    let deviation = (squares.sum::<f64>() / got.len() as f64).sqrt();
+    assert!(deviation < 1.1, "{deviation}");
+}
+
+/// A row times itself, or its opposite, is the largest sum that integers of its scale can make.
+#[test]
+fn integer_sums_never_overflow() {
+    for cols in [50, 64, 768, 3100] {
+        let shapes: [&dyn Fn(usize, f32) -> f32; 5] = [
+            &|_, _| 1.0,
+            &|_, value| value.signum(),
+            &|_, value| value,
+            &|at, value| if at < 64 { value.signum() } else { 0.0 },
+            &|at, _| if at % 4 < 2 && at < 16 { 1.0 } else { 0.0 },
+        ];
+        for (shape, size) in shapes.into_iter().flat_map(|shape| [1.0, 1e-25, 1e25].map(|size| (shape, size)))
+        {
+            let row: Vec<f32> =
+                noise(1, cols, 1).iter().enumerate().map(|(at, &value)| shape(at, value)).collect();
+            let times = |factor: f32| row.iter().map(move |value| value * factor);
+            let x = Matrix::from_slice(&times(size).chain(times(-size)).collect::<Vec<_>>(), cols);
+            let square = dot(&row, &row) * f64::from(size);
+            for (isa, precision) in
+                Isa::all().flat_map(|isa| [(isa, Precision::Bf16), (isa, Precision::Int8)])
+            {
+                let got = Packed::with_isa(View::new(&row, cols), precision, isa).multiply(&x, None, None);
+                assert!(largest_gap(&got, [square, -square]) < 0.06 * square, "{isa:?} {precision:?} {cols}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -1,91 +1,156 @@
-//! The same tile on AVX2, in f32 and int8: a few rows by 16 columns at a time.
+//! The same tile on AVX2, a few rows by 16 columns at a time.
+//!
+//! AVX2 has no instruction that multiplies bytes and adds them in 32 bits, and widening every product would
+//! halve the speed. So a run of 32 products is added in 16 bits, and widened once. That is exact: the sum
+//! starts at minus what the activations' offset will add, and may wrap on the way, but it ends as the dot
+//! product of two runs whose lengths were bounded when they were quantised.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::tiles::{SIDE, Sums, Tile, prefetch};
+use super::quantise::OFFSET;
+use super::tiles::{SIDE, STEP, Sums, Tile, prefetch};
 
-#[target_feature(enable = "avx2,fma")]
-pub(super) fn f32(tile: Tile, sums: &mut Sums) {
-    let multiply_add = |sum, [left]: [__m256i; 1], [right]: [__m256i; 1]| {
-        let [sum, left, right] =
-            [_mm256_castsi256_ps(sum), _mm256_castsi256_ps(left), _mm256_castsi256_ps(right)];
-        _mm256_castps_si256(_mm256_fmadd_ps(left, right, sum))
-    };
-    // SAFETY: this function has the instructions, and the rows end at 32.
-    unsafe {
-        [0, 6, 12, 18].into_iter().for_each(|top| rows::<6, 1>(tile, top, sums, multiply_add));
-        [24, 28].into_iter().for_each(|top| rows::<4, 1>(tile, top, sums, multiply_add));
-    }
-}
+/// Up to six rows by 16 columns.
+type Block = [[__m256i; 2]; 6];
 
-/// Products are first added in 16 bits. Two cannot overflow that, since the weights have 7 bits. Where the
-/// operands are `rotated`, and so near to normal, four are added: those would saturate only past about
-/// six standard deviations.
-#[target_feature(enable = "avx2")]
-pub(super) fn int8(tile: Tile, rotated: bool, sums: &mut Sums) {
-    let widen_onto = |sum, shorts| _mm256_add_epi32(sum, _mm256_madd_epi16(shorts, _mm256_set1_epi16(1)));
-    let twos =
-        |sum, [left]: [__m256i; 1], [right]: [__m256i; 1]| widen_onto(sum, _mm256_maddubs_epi16(left, right));
-    let fours = |sum, left: [__m256i; 2], right: [__m256i; 2]| {
-        widen_onto(
-            sum,
-            _mm256_adds_epi16(
-                _mm256_maddubs_epi16(left[0], right[0]),
-                _mm256_maddubs_epi16(left[1], right[1]),
-            ),
+/// Adds `$words` words of the depth to the `$totals` of a block, whose operands start at `$left` and `$right`.
+/// `$multiply_add!` gives the instructions for one total. The loop needs all sixteen registers, and is written
+/// out because the compiler spills some.
+macro_rules! block {
+    ($multiply_add:ident, $rows:expr, $totals:ident, $left:expr, $step:expr, $right:expr, $words:expr) => {
+        asm!(
+            "2:",
+            ".irp word, 0, 1, 2, 3",
+            "vmovdqu ymm12, [{right} + 128 * \\word]",
+            "vmovdqu ymm13, [{right} + 128 * \\word + 32]",
+            block!(@row $multiply_add, 0, "{upper}", 0, 1),
+            block!(@row $multiply_add, 1, "{upper} + {step}", 2, 3),
+            block!(@row $multiply_add, 2, "{upper} + 2 * {step}", 4, 5),
+            block!(@row $multiply_add, 3, "{lower}", 6, 7),
+            block!(@row $multiply_add, 4, "{lower} + {step}", 8, 9),
+            block!(@row $multiply_add, 5, "{lower} + 2 * {step}", 10, 11),
+            ".endr",
+            "add {right}, 512", "add {upper}, 16", "add {lower}, 16", "sub {words}, 4", "jnz 2b",
+            rows = const $rows,
+            upper = inout(reg) $left => _,
+            lower = inout(reg) $left.add(3 * $step) => _,
+            step = in(reg) 4 * $step,
+            right = inout(reg) $right => _,
+            words = inout(reg) $words => _,
+            inout("ymm0") $totals[0][0], inout("ymm1") $totals[0][1],
+            inout("ymm2") $totals[1][0], inout("ymm3") $totals[1][1],
+            inout("ymm4") $totals[2][0], inout("ymm5") $totals[2][1],
+            inout("ymm6") $totals[3][0], inout("ymm7") $totals[3][1],
+            inout("ymm8") $totals[4][0], inout("ymm9") $totals[4][1],
+            inout("ymm10") $totals[5][0], inout("ymm11") $totals[5][1],
+            out("ymm12") _, out("ymm13") _, out("ymm14") _, out("ymm15") _,
+            options(nostack, readonly),
         )
     };
-    // SAFETY: as above.
+    (@row $multiply_add:ident, $row:literal, $address:literal, $first:literal, $second:literal) => {
+        concat!(
+            ".if ", $row, " < {rows}\n",
+            "vbroadcastss ymm14, dword ptr [", $address, " + 4 * \\word]\n",
+            $multiply_add!($first, 12),
+            $multiply_add!($second, 13),
+            ".endif",
+        )
+    };
+}
+
+macro_rules! floats {
+    ($total:literal, $right:literal) => {
+        concat!("vfmadd231ps ymm", $total, ", ymm14, ymm", $right, "\n")
+    };
+}
+
+macro_rules! shorts {
+    ($total:literal, $right:literal) => {
+        concat!("vpmaddwd ymm15, ymm14, ymm", $right, "\nvpaddd ymm", $total, ", ymm", $total, ", ymm15\n")
+    };
+}
+
+macro_rules! bytes {
+    ($total:literal, $right:literal) => {
+        concat!("vpmaddubsw ymm15, ymm14, ymm", $right, "\nvpaddw ymm", $total, ", ymm", $total, ", ymm15\n")
+    };
+}
+
+/// What the words of a tile hold.
+#[derive(Clone, Copy)]
+pub(super) enum Words<'a> {
+    Floats,
+    Shorts,
+    /// With the panel's [`starts`].
+    Bytes(&'a [u32]),
+}
+
+/// Computes at least the first `rows` rows of a tile.
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn tile(tile: Tile, words: Words, rows: usize, sums: &mut Sums) {
+    assert!(tile.depth() > 0);
+    // SAFETY: the operands are checked, and the blocks end at row 32.
     unsafe {
-        if rotated {
-            (0..30).step_by(3).for_each(|top| rows::<3, 2>(tile, top, sums, fours));
-            rows::<2, 2>(tile, 30, sums, fours);
-        } else {
-            (0..SIDE).step_by(4).for_each(|top| rows::<4, 1>(tile, top, sums, twos));
+        for top in [0, 6, 12, 18].into_iter().filter(|&top| top < rows) {
+            blocks::<6>(tile, words, top, sums);
+        }
+        for top in [24, 28].into_iter().filter(|&top| top < rows) {
+            blocks::<4>(tile, words, top, sums);
         }
     }
 }
 
-/// Computes `ROWS` rows of the sums, from `top`, taking `WORDS` words of the depth at a time.
+/// Computes `ROWS` rows of the sums, from `top`.
 ///
 /// # Safety
-/// The CPU must have AVX2, the rows must lie within the tile, and `WORDS` must divide 16.
-#[inline(always)]
-unsafe fn rows<const ROWS: usize, const WORDS: usize>(
-    tile: Tile,
-    top: usize,
-    sums: &mut Sums,
-    multiply_add: impl Fn(__m256i, [__m256i; WORDS], [__m256i; WORDS]) -> __m256i,
-) {
-    let (depth, share) = (tile.depth(), |row: usize| tile.ahead.len() * row / SIDE);
+/// The rows, at least three, must lie within a tile whose operands hold its depth, which is not zero.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+unsafe fn blocks<const ROWS: usize>(tile: Tile, words: Words, top: usize, sums: &mut Sums) {
+    let (depth, step) = (tile.panel.len() / SIDE, tile.left_step);
+    let share = |row: usize| tile.ahead.len() * row / SIDE;
     tile.ahead[share(top)..share(top + ROWS)].chunks(16).for_each(prefetch);
-    // SAFETY: the caller's promise, and `depth` checked the operands. `Sums` is aligned for vectors.
-    unsafe {
-        let left = tile.left.as_ptr().add(top * tile.left_step);
-        for column in [0, 16] {
-            let mut totals = [[_mm256_setzero_si256(); 2]; ROWS];
-            for first in (0..depth / WORDS).map(|step| step * WORDS) {
-                let mut right = [[_mm256_setzero_si256(); WORDS]; 2];
-                for (half, right) in right.iter_mut().enumerate() {
-                    for (word, right) in right.iter_mut().enumerate() {
-                        *right = _mm256_loadu_si256(
-                            tile.panel.as_ptr().add((first + word) * SIDE + column + 8 * half).cast(),
-                        );
+    for column in [0, 16] {
+        let mut totals: Block = [[_mm256_setzero_si256(); 2]; 6];
+        // SAFETY: the caller's promise. `Sums` is aligned for vectors.
+        unsafe {
+            let (left, right) = (tile.left.as_ptr().add(top * step), tile.panel.as_ptr().add(column));
+            match words {
+                Words::Floats => block!(floats, ROWS, totals, left, step, right, depth),
+                Words::Shorts => block!(shorts, ROWS, totals, left, step, right, depth),
+                Words::Bytes(starts) => {
+                    for (run, starts) in starts.as_chunks::<SIDE>().0[..depth / STEP].iter().enumerate() {
+                        let mut short: Block =
+                            [starts[column..].as_ptr().cast::<[__m256i; 2]>().read_unaligned(); 6];
+                        let (left, right) = (left.add(run * STEP), right.add(run * STEP * SIDE));
+                        block!(bytes, ROWS, short, left, step, right, STEP);
+                        for (total, short) in
+                            totals[..ROWS].as_flattened_mut().iter_mut().zip(short.as_flattened())
+                        {
+                            *total =
+                                _mm256_add_epi32(*total, _mm256_madd_epi16(*short, _mm256_set1_epi16(1)));
+                        }
                     }
-                }
-                for (row, totals) in totals.iter_mut().enumerate() {
-                    let mut factors = [_mm256_setzero_si256(); WORDS];
-                    for (word, factor) in factors.iter_mut().enumerate() {
-                        *factor = _mm256_set1_epi32(*left.add(row * tile.left_step + first + word) as i32);
-                    }
-                    *totals = [
-                        multiply_add(totals[0], factors, right[0]),
-                        multiply_add(totals[1], factors, right[1]),
-                    ];
                 }
             }
-            for (sums, totals) in sums.0[top..].iter_mut().zip(totals) {
+            for (sums, totals) in sums.0[top..top + ROWS].iter_mut().zip(totals) {
                 *sums[column..].as_mut_ptr().cast() = totals;
+            }
+        }
+    }
+}
+
+/// Writes where the 16-bit sums start, for each run of a panel of bytes: 32 words a run.
+#[target_feature(enable = "avx2")]
+pub(super) fn starts(panel: &[u32], starts: &mut [u32]) {
+    let (panel, starts) = (bytemuck::cast_slice::<u32, __m256i>(panel), bytemuck::cast_slice_mut(starts));
+    for (run, starts) in panel.chunks(STEP * SIDE / 8).zip(starts.as_chunks_mut::<{ SIDE / 8 }>().0) {
+        *starts = [_mm256_setzero_si256(); _];
+        for words in run.as_chunks::<{ SIDE / 8 }>().0 {
+            for (start, &words) in starts.iter_mut().zip(words) {
+                *start =
+                    _mm256_sub_epi16(*start, _mm256_maddubs_epi16(_mm256_set1_epi8(OFFSET as i8), words));
             }
         }
     }

@@ -3,7 +3,7 @@
 use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_tensor::NdTensorView;
 
-use super::quantise::{OFFSET, Scales, quantise};
+use super::quantise::{Bytes, Scales};
 use super::{Left, Onto};
 use crate::View;
 use crate::buffer::Buffer;
@@ -47,10 +47,9 @@ pub(super) struct Integers {
 impl Integers {
     pub fn new(w: View) -> Self {
         let executor = GemmExecutor::<u8, i8, i32>::new();
-        // Without VNNI, x86 adds pairs of products in 16 bits: weights of 7 bits cannot overflow those.
-        let limit = if executor.may_saturate() { 63.0 } else { 127.0 };
+        let format = if executor.may_saturate() { Bytes::NARROW_WEIGHTS } else { Bytes::WEIGHTS };
         let mut bytes = Buffer::stale(w.data.len());
-        let scales = quantise(Left::plain(w), 0..w.rows, limit, 0, &mut bytes, w.cols);
+        let scales = format.quantise(Left::plain(w), 0..w.rows, &mut bytes, w.cols);
         let signed = NdTensorView::from_data([w.rows, w.cols], bytemuck::cast_slice::<u8, i8>(&bytes));
         Self { weights: executor.prepack_b(signed.transposed()), scales: Scales::new(scales, &bytes, w.cols) }
     }
@@ -58,7 +57,7 @@ impl Integers {
     pub fn multiply(&self, x: Left, onto: Onto, output: &mut [f32]) {
         let (rows, inputs, outputs) = (x.view.rows, x.view.cols, self.weights.cols());
         let (mut bytes, mut sums) = (Buffer::stale(rows * inputs), Buffer::stale(output.len()));
-        let scales = quantise(x, 0..rows, 127.0, OFFSET, &mut bytes, inputs);
+        let scales = Bytes::ACTIVATIONS.quantise(x, 0..rows, &mut bytes, inputs);
         let left = GemmInputA::Unpacked(NdTensorView::from_data([rows, inputs], &bytes[..]));
         GemmExecutor::<u8, i8, i32>::new()
             .gemm(&mut sums, left, GemmInputB::Packed(&self.weights), GemmOptions::default())

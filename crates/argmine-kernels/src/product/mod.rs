@@ -1,4 +1,4 @@
-//! Matrix products `x * wᵀ` in f32, bf16 and int8, with `w` packed once.
+//! Matrix products `x * wᵀ` in 32, 16 and 8 bits, with `w` packed once.
 //!
 //! On x86, products go through our own tiles, which scale and add the bias while a result is still in the
 //! nearest cache. `rten-gemm` does f32 on AVX-512, and everything on other CPUs.
@@ -14,6 +14,7 @@ mod tiled;
 #[cfg(target_arch = "x86_64")]
 mod tiles;
 
+use crate::isa::Level;
 use crate::{Activation, Isa, Matrix, View};
 
 /// The number format of a product's operands. Sums and results are never narrowed.
@@ -21,7 +22,7 @@ use crate::{Activation, Isa, Matrix, View};
 pub enum Precision {
     /// 32-bit floats.
     F32,
-    /// 16-bit brain floats where the CPU has them, and f32 elsewhere.
+    /// 16 bits: brain floats where the CPU has them, integers with a scale for each row on AVX2, and else f32.
     Bf16,
     /// 8-bit integers with a scale for each row.
     Int8,
@@ -42,6 +43,8 @@ pub enum Onto<'a> {
 pub struct Packed {
     outputs: usize,
     inputs: usize,
+    /// Integers have a scale for each row, so the rows of both operands must be contiguous.
+    in_integers: bool,
     layout: Layout,
 }
 
@@ -60,22 +63,22 @@ impl Packed {
 
     /// Packs `w` for the given instructions.
     pub fn with_isa(w: View, precision: Precision, isa: Isa) -> Self {
-        if precision == Precision::Int8 && w.transposed {
+        let in_integers =
+            precision == Precision::Int8 || precision == Precision::Bf16 && isa.level() == Level::Avx2;
+        if in_integers && w.transposed {
             return Self::with_isa(w.laid_out(w.cols).view(), precision, isa);
         }
-        let layout = match precision {
+        let layout = match (precision, isa.level()) {
             #[cfg(target_arch = "x86_64")]
-            Precision::Int8 if isa.level() >= crate::isa::Level::Avx2 => {
-                Layout::Tiled(tiled::Panels::int8(w, isa))
+            (_, Level::Avx2)
+            | (Precision::Int8, Level::Avx512)
+            | (Precision::Int8 | Precision::Bf16, Level::Avx512Bf16 | Level::Amx) => {
+                Layout::Tiled(tiled::Panels::new(w, precision, isa))
             }
-            #[cfg(target_arch = "x86_64")]
-            Precision::Bf16 if isa.has_bf16() => Layout::Tiled(tiled::Panels::bf16(w, isa)),
-            #[cfg(target_arch = "x86_64")]
-            _ if isa.level() == crate::isa::Level::Avx2 => Layout::Tiled(tiled::Panels::f32(w, isa)),
-            Precision::Int8 => Layout::Int8(library::Integers::new(w)),
-            Precision::F32 | Precision::Bf16 => Layout::F32(library::Floats::new(w)),
+            (Precision::Int8, _) => Layout::Int8(library::Integers::new(w)),
+            _ => Layout::F32(library::Floats::new(w)),
         };
-        Self { outputs: w.rows, inputs: w.cols, layout }
+        Self { outputs: w.rows, inputs: w.cols, in_integers, layout }
     }
 
     /// Adds `leftᵀ * right` to `output`: the gradient of a weight, summed over the rows of both.
@@ -89,7 +92,7 @@ impl Packed {
         Self::new(right.view(), precision).multiply_into(left.view(), Onto::Output, output);
     }
 
-    /// Writes `x * wᵀ + onto` to `output`. In int8, `x` cannot be a transposed view.
+    /// Writes `x * wᵀ + onto` to `output`.
     pub fn multiply_into(&self, x: View, onto: Onto, output: &mut [f32]) {
         self.run(x, None, onto, output);
     }
@@ -103,6 +106,9 @@ impl Packed {
 
     fn run(&self, x: View, activation: Option<Activation>, onto: Onto, output: &mut [f32]) {
         assert_eq!((x.cols, output.len()), (self.inputs, x.rows * self.outputs), "shapes do not match");
+        if self.in_integers && x.transposed {
+            return self.run(x.laid_out(x.cols).view(), activation, onto, output);
+        }
         let x = Left { view: x, activation };
         match &self.layout {
             Layout::F32(w) => w.multiply(x, onto, output),

@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::quantise::{OFFSET, ROTATED, Scales, quantise};
+use super::avx2::Words;
+use super::quantise::{self, Bytes, Scales};
 use super::tiles::{self, Amx, SIDE, STEP, Sums, Tile, prefetch};
-use super::{Left, Onto, avx2, bf16};
+use super::{Left, Onto, Precision, avx2, bf16};
 use crate::buffer::Buffer;
 use crate::isa::{Isa, Level, vectorised};
 use crate::matrix::View;
@@ -18,8 +19,8 @@ use crate::transpose::transpose;
 /// The most words in a band. CPUs without AVX-512 have smaller second-level caches.
 const BAND_WORDS: usize = 200_000;
 const AVX2_BAND_WORDS: usize = 75_000;
-/// In f32 the depth is taken in slices of this many words, so that a deep band can still be tall.
-const F32_SLICE: usize = 384;
+/// There the depth is taken in slices of this many words, so that a deep band can still be tall.
+const AVX2_SLICE: usize = 384;
 const BAND_ROWS: usize = 512;
 
 /// `w` as panels of 32 outputs, each `[depth, 32]` words.
@@ -27,35 +28,79 @@ pub(super) struct Panels {
     words: Buffer<u32>,
     depth: usize,
     outputs: usize,
-    /// Present for int8.
-    scales: Option<Scales>,
-    /// Without scales, the words are f32 on AVX2, and otherwise bf16, which it has.
+    precision: Precision,
     isa: Isa,
+    /// Present for integers.
+    scales: Option<Scales>,
+    /// For int8 on AVX2, each panel's [`avx2::starts`].
+    starts: Buffer<u32>,
 }
 
 impl Panels {
-    pub fn int8(w: View, isa: Isa) -> Self {
-        assert!(isa.level() >= Level::Avx2);
-        let limit = if isa.level() == Level::Avx2 { 63.0 } else { 127.0 };
-        let depth = w.cols.div_ceil(4).next_multiple_of(STEP);
-        let mut words = Buffer::stale(w.rows.next_multiple_of(SIDE) * depth);
-        let panels = words.par_chunks_mut(SIDE * depth).enumerate().map(|(index, panel)| {
-            let mut rows = Buffer::<u32>::zeros(SIDE * depth);
-            let (bytes, top) = (bytemuck::cast_slice_mut(&mut rows), index * SIDE);
-            let scales = quantise(Left::plain(w), top..w.rows.min(top + SIDE), limit, 0, bytes, 4 * depth);
-            let scales = Scales::new(scales, bytes, 4 * depth);
-            transpose(&rows, depth, [SIDE, depth], panel, SIDE);
-            scales
-        });
-        let scales = panels.reduce_with(Scales::followed_by);
-        Self { words, depth, outputs: w.rows, scales, isa }
+    /// Above AVX2 there are no tiles for f32, and those for 16 bits need bf16.
+    pub fn new(w: View, precision: Precision, isa: Isa) -> Self {
+        let in_a_word = match precision {
+            Precision::F32 => 1,
+            Precision::Bf16 => 2,
+            Precision::Int8 => 4,
+        };
+        let depth = w.cols.div_ceil(in_a_word).next_multiple_of(STEP);
+        let words = Buffer::stale(w.rows.next_multiple_of(SIDE) * depth);
+        let has_starts = precision == Precision::Int8 && isa.level() == Level::Avx2;
+        let starts = Buffer::stale(if has_starts { words.len() / STEP } else { 0 });
+        let mut panels = Self { words, depth, outputs: w.rows, precision, isa, scales: None, starts };
+        match (precision, isa.level()) {
+            (Precision::F32, Level::Avx2) => panels.fill_f32(w),
+            (Precision::Bf16, Level::Avx512Bf16 | Level::Amx) => panels.fill_bf16(w),
+            (Precision::Bf16, Level::Avx2)
+            | (Precision::Int8, Level::Avx2 | Level::Avx512 | Level::Avx512Bf16 | Level::Amx) => {
+                panels.fill_integers(w)
+            }
+            other => unreachable!("there are no tiles for {other:?}"),
+        }
+        panels
     }
 
-    pub fn f32(w: View, isa: Isa) -> Self {
-        assert!(isa.level() == Level::Avx2);
-        let (depth, values) = (w.cols.next_multiple_of(STEP), bytemuck::cast_slice::<f32, u32>(w.data));
-        let mut words = Buffer::stale(w.rows.next_multiple_of(SIDE) * depth);
-        words.par_chunks_mut(SIDE * depth).enumerate().for_each(|(index, panel)| {
+    fn on_avx2(&self) -> bool {
+        self.isa.level() == Level::Avx2
+    }
+
+    fn fill_integers(&mut self, w: View) {
+        let (depth, precision, on_avx2) = (self.depth, self.precision, self.on_avx2());
+        let mut starts = self.starts.chunks_mut(SIDE * depth / STEP);
+        let panels: Vec<_> =
+            self.words.chunks_mut(SIDE * depth).map(|panel| (panel, starts.next())).collect();
+        let scales = panels.into_par_iter().enumerate().map(|(index, (panel, starts))| {
+            let (mut words, rows) =
+                (Buffer::<u32>::zeros(SIDE * depth), index * SIDE..w.rows.min((index + 1) * SIDE));
+            let (w, bytes) = (Left::plain(w), bytemuck::cast_slice_mut(&mut words));
+            let scales = match precision {
+                Precision::Int8 if on_avx2 => {
+                    Scales::without_offset(Bytes::IN_RUNS[1].quantise(w, rows, bytes, 4 * depth))
+                }
+                Precision::Int8 => {
+                    Scales::new(Bytes::WEIGHTS.quantise(w, rows, bytes, 4 * depth), bytes, 4 * depth)
+                }
+                _ => Scales::without_offset(quantise::shorts(
+                    w,
+                    rows,
+                    bytemuck::cast_slice_mut(bytes),
+                    2 * depth,
+                )),
+            };
+            transpose(&words, depth, [SIDE, depth], panel, SIDE);
+            if let Some(starts) = starts {
+                // SAFETY: there are starts only on AVX2.
+                unsafe { avx2::starts(panel, starts) };
+            }
+            scales
+        });
+        self.scales = scales.reduce_with(Scales::followed_by);
+    }
+
+    fn fill_f32(&mut self, w: View) {
+        let (depth, values) = (self.depth, bytemuck::cast_slice::<f32, u32>(w.data));
+        self.words.par_chunks_mut(SIDE * depth).enumerate().for_each(|(index, panel)| {
             let (top, count) = (index * SIDE, SIDE.min(w.rows - index * SIDE));
             panel[if count < SIDE { 0 } else { SIDE * w.cols }..].fill(0);
             if w.transposed {
@@ -65,19 +110,14 @@ impl Panels {
                 transpose(&values[top * w.cols..], w.cols, [count, w.cols], panel, SIDE);
             }
         });
-        Self { words, depth, outputs: w.rows, scales: None, isa }
     }
 
-    pub fn bf16(w: View, isa: Isa) -> Self {
+    fn fill_bf16(&mut self, w: View) {
         const PANELS_A_TASK: usize = 8;
-        assert!(isa.has_bf16());
-        let depth = w.cols.div_ceil(2).next_multiple_of(STEP);
-        let words = Buffer::stale(w.rows.next_multiple_of(SIDE) * depth);
-        let mut packed = Self { words, depth, outputs: w.rows, scales: None, isa };
-        let task = PANELS_A_TASK * SIDE;
-        packed.words.par_chunks_mut(task * depth).enumerate().for_each(|(index, panels)| {
+        let (depth, task) = (self.depth, PANELS_A_TASK * SIDE);
+        self.words.par_chunks_mut(task * depth).enumerate().for_each(|(index, panels)| {
             let rows = index * task..w.rows.min((index + 1) * task);
-            // SAFETY: `isa` has bf16.
+            // SAFETY: `new` saw that the CPU has bf16.
             unsafe {
                 if w.transposed {
                     return columns_to_panels(w, rows, depth, panels);
@@ -89,21 +129,16 @@ impl Panels {
                 }
             }
         });
-        packed
     }
 
     /// The words of depth that one pass over a band takes.
     fn slice(&self) -> usize {
-        if self.scales.is_none() && self.isa.level() == Level::Avx2 {
-            self.depth.min(F32_SLICE)
-        } else {
-            self.depth
-        }
+        if self.on_avx2() { self.depth.min(AVX2_SLICE) } else { self.depth }
     }
 
     pub fn multiply(&self, x: Left, onto: Onto, output: &mut [f32]) {
         let rows = x.view.rows;
-        let words = if self.isa.level() == Level::Avx2 { AVX2_BAND_WORDS } else { BAND_WORDS };
+        let words = if self.on_avx2() { AVX2_BAND_WORDS } else { BAND_WORDS };
         let most = (words / self.slice()).clamp(SIDE, BAND_ROWS);
         let bands = rows.div_ceil(most).next_multiple_of(rayon::current_num_threads());
         let band = rows.div_ceil(bands).next_multiple_of(SIDE);
@@ -118,9 +153,12 @@ impl Panels {
         let padded = rows.len().next_multiple_of(SIDE);
         let mut words = Buffer::stale(padded * step);
         let mut scales = Vec::new();
-        if self.scales.is_some() {
-            scales = quantise(x, rows, 127.0, OFFSET, bytemuck::cast_slice_mut(&mut words), 4 * step);
-        } else if self.isa.level() == Level::Avx2 {
+        if self.precision == Precision::Int8 {
+            let format = if self.on_avx2() { Bytes::IN_RUNS[0] } else { Bytes::ACTIVATIONS };
+            scales = format.quantise(x, rows, bytemuck::cast_slice_mut(&mut words), 4 * step);
+        } else if self.scales.is_some() {
+            scales = quantise::shorts(x, rows, bytemuck::cast_slice_mut(&mut words), 2 * step);
+        } else if self.on_avx2() {
             copy_rows(x, rows, &mut words, step);
         } else if x.view.transposed {
             let mut panels = Buffer::stale(padded * self.depth);
@@ -142,7 +180,6 @@ impl Panels {
         let (left, row_scales) = self.pack(x, rows, left_step);
         let (panel_words, tiles) = (SIDE * self.depth, left.len() / (SIDE * left_step));
         let share = (SIDE * self.slice() / tiles).next_multiple_of(STEP);
-        let rotated = x.view.cols.is_multiple_of(ROTATED);
         // SAFETY: the level is detected, and nothing below yields this thread to other work.
         let amx = (self.isa.level() == Level::Amx).then(|| unsafe { Amx::configure() });
         let mut sums = Sums([[0; SIDE]; SIDE]);
@@ -159,6 +196,13 @@ impl Panels {
             };
             let (panel, mut ahead) =
                 (part(index).unwrap_or_default(), part(index + 1).unwrap_or_default().chunks(share));
+            let words = match self.precision {
+                Precision::F32 => Words::Floats,
+                Precision::Bf16 => Words::Shorts,
+                Precision::Int8 => Words::Bytes(
+                    self.starts.get((index * panel_words + SIDE * start) / STEP..).unwrap_or_default(),
+                ),
+            };
             let onto = if start == 0 { onto } else { Onto::Output };
             let columns = index * SIDE..self.outputs.min((index + 1) * SIDE);
             let blocks = left.chunks(SIDE * left_step).zip(output.chunks_mut(SIDE * self.outputs));
@@ -171,11 +215,10 @@ impl Panels {
                 match (&amx, &self.scales) {
                     (Some(amx), Some(_)) => amx.run::<true>(tile, &mut sums),
                     (Some(amx), None) => amx.run::<false>(tile, &mut sums),
-                    // SAFETY: the constructors checked for these instructions.
-                    (None, Some(_)) if self.isa.level() == Level::Avx2 => unsafe {
-                        avx2::int8(tile, rotated, &mut sums)
+                    // SAFETY: `new` checked for these instructions.
+                    _ if self.on_avx2() => unsafe {
+                        avx2::tile(tile, words, output.len() / self.outputs, &mut sums)
                     },
-                    (None, None) if self.isa.level() == Level::Avx2 => unsafe { avx2::f32(tile, &mut sums) },
                     (None, Some(_)) => unsafe { tiles::avx512_int8(tile, &mut sums) },
                     (None, None) => unsafe { tiles::avx512_bf16(tile, &mut sums) },
                 }

@@ -1,6 +1,6 @@
 //! The innermost loops: 32 rows by 32 columns of a product, on AVX-512 or AMX.
 //!
-//! Operands are 32-bit words, each holding four int8 or two bf16 that are neighbours along the summed
+//! Operands are 32-bit words, each holding four int8, two 16-bit numbers or one f32: neighbours along the summed
 //! dimension. Sums come back as the bits of i32 or f32.
 
 use std::arch::asm;
