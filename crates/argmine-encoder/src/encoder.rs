@@ -27,7 +27,7 @@ pub struct Tape {
 
 impl Encoder {
     /// Reads an encoder's weights.
-    pub fn read(checkpoint: &mut Checkpoint, config: Config, precision: Precision) -> Result<Self> {
+    pub fn read(checkpoint: &Checkpoint, config: Config, precision: Precision) -> Result<Self> {
         let name = |module: &str| format!("{}embeddings.{module}", config.family.prefix());
         let sizes =
             [("word", config.vocabulary), ("position", config.positions), ("token_type", config.segments)];
@@ -42,9 +42,8 @@ impl Encoder {
             })
             .collect::<Result<_>>()?;
         let norm = Norm::read(checkpoint, name("LayerNorm"), &config)?;
-        let layers = (0..config.layers)
-            .map(|index| Layer::read(checkpoint, &config, index, precision))
-            .collect::<Result<_>>()?;
+        let read = |index| Layer::read(checkpoint, &config, index, precision);
+        let layers = (0..config.layers).into_par_iter().map(read).collect::<Result<_>>()?;
         Ok(Self { config, tables, norm, layers })
     }
 
@@ -185,13 +184,13 @@ impl Encoder {
     }
 
     /// Makes an adapter that the weights already include trainable again.
-    pub fn reopen_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
+    pub fn reopen_adapter(&mut self, adapter: &Checkpoint) -> Result<()> {
         self.linears().into_iter().try_for_each(|linear| linear.reopen_adapter(adapter))
     }
 
     /// Folds in the corrections of a saved adapter.
-    pub fn merge_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
-        self.linears().into_iter().try_for_each(|linear| linear.merge_adapter(adapter))
+    pub fn merge_adapter(&mut self, adapter: &Checkpoint) -> Result<()> {
+        self.linears().into_par_iter().try_for_each(|linear| linear.merge_adapter(adapter))
     }
 }
 

@@ -29,7 +29,7 @@ impl Head {
     }
 
     /// Reads a head of these `sizes`.
-    pub fn read(checkpoint: &mut Checkpoint, family: Family, sizes: &[usize]) -> Result<Self> {
+    pub fn read(checkpoint: &Checkpoint, family: Family, sizes: &[usize]) -> Result<Self> {
         let layers =
             plan(family, sizes).map(|(name, shape)| Linear::read(checkpoint, &[name], shape, Precision::F32));
         Ok(Self::new(family, layers.collect::<Result<_>>()?))

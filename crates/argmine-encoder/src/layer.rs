@@ -12,8 +12,8 @@ pub(crate) struct Norm {
 }
 
 impl Norm {
-    pub fn read(checkpoint: &mut Checkpoint, name: String, config: &Config) -> Result<Self> {
-        let mut read = |field| Tensor::read(checkpoint, std::slice::from_ref(&name), field, &[config.width]);
+    pub fn read(checkpoint: &Checkpoint, name: String, config: &Config) -> Result<Self> {
+        let read = |field| Tensor::read(checkpoint, std::slice::from_ref(&name), field, &[config.width]);
         Ok(Self { weights: [read("weight")?, read("bias")?], epsilon: config.epsilon })
     }
 
@@ -65,7 +65,7 @@ pub(crate) struct Layer {
 
 impl Layer {
     pub fn read(
-        checkpoint: &mut Checkpoint,
+        checkpoint: &Checkpoint,
         config: &Config,
         index: usize,
         precision: Precision,
@@ -84,7 +84,7 @@ impl Layer {
         let [query, key, value, out, up, down, first_norm, second_norm] =
             modules.map(|module| format!("{}{stack}.layer.{index}.{module}", config.family.prefix()));
         let (width, inner) = (config.width, config.inner);
-        let mut read = |names: &[String], shape| Linear::read(checkpoint, names, shape, precision);
+        let read = |names: &[String], shape| Linear::read(checkpoint, names, shape, precision);
         let linears = [
             read(&[query, key, value], [width, width])?,
             read(&[out], [width, width])?,

@@ -19,7 +19,9 @@ mod tensor;
 mod token_heads;
 mod tokenizer;
 
-pub use argmine_kernels::{Activation, Dropout, Isa, Matrix, Packed, Precision, View, dot, start_threads};
+pub use argmine_kernels::{
+    Activation, Dropout, Isa, Matrix, Packed, Precision, View, are_finite, dot, start_threads,
+};
 pub use batch::{Batch, map_batches};
 pub use config::{Config, Family};
 pub use encoder::{Encoder, Tape};

@@ -41,7 +41,7 @@ impl Linear {
 
     /// Reads layers of `[outputs, inputs]` that share their input, as one.
     pub fn read(
-        checkpoint: &mut Checkpoint,
+        checkpoint: &Checkpoint,
         names: &[String],
         shape: [usize; 2],
         precision: Precision,
@@ -158,12 +158,12 @@ impl Linear {
     }
 
     /// Folds in the correction that `adapter` holds for this layer.
-    pub(crate) fn merge_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
+    pub(crate) fn merge_adapter(&mut self, adapter: &Checkpoint) -> Result<()> {
         self.read_halves(adapter).map(|[down, up]| self.add_product(&down, &up))
     }
 
     /// Takes that correction out of the weight again, and makes it trainable.
-    pub(crate) fn reopen_adapter(&mut self, adapter: &mut Checkpoint) -> Result<()> {
+    pub(crate) fn reopen_adapter(&mut self, adapter: &Checkpoint) -> Result<()> {
         let [down, up] = self.read_halves(adapter)?;
         self.add_product(
             &down,
@@ -173,10 +173,10 @@ impl Linear {
         Ok(())
     }
 
-    fn read_halves(&self, adapter: &mut Checkpoint) -> Result<[Tensor; 2]> {
+    fn read_halves(&self, adapter: &Checkpoint) -> Result<[Tensor; 2]> {
         let ([outputs, inputs], [down, up]) = (self.shape(), self.low_rank_names());
         let rank = adapter.shape(&down).and_then(|shape| shape.first()).map_or(1, |&rank| rank.max(1));
-        let mut read = |name: String, shape: [usize; 2]| {
+        let read = |name: String, shape: [usize; 2]| {
             adapter.read(&name, &shape).map(|values| Tensor::new(name, &shape, values))
         };
         Ok([read(down, [rank, inputs])?, read(up, [outputs, rank])?])

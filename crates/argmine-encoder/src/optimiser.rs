@@ -1,6 +1,6 @@
 //! AdamW with gradient clipping, over the trainable weights of a module.
 
-use argmine_kernels::{AdamW, sum_of_squares};
+use argmine_kernels::{AdamW, sum_of_squares, zeros};
 
 use crate::{Module, Tensor};
 
@@ -19,7 +19,7 @@ impl Optimiser {
     /// are scaled down to it.
     pub fn new(module: &impl Module, weight_decay: f32, max_norm: f32) -> Self {
         let trainable = module.tensors().into_iter().filter(|tensor| tensor.is_trainable());
-        let moments = trainable.map(|tensor| [(); 2].map(|()| vec![0.0; tensor.values.len()])).collect();
+        let moments = trainable.map(|tensor| [(); 2].map(|()| zeros(tensor.values.len()))).collect();
         Self { steps: 0, moments, weight_decay, max_norm }
     }
 

@@ -33,23 +33,15 @@ impl Tensor {
     }
 
     /// Reads `<module>.<field>` for each of `modules`, and stacks them.
-    pub fn read(
-        checkpoint: &mut Checkpoint,
-        modules: &[String],
-        field: &str,
-        shape: &[usize],
-    ) -> Result<Self> {
+    pub fn read(checkpoint: &Checkpoint, modules: &[String], field: &str, shape: &[usize]) -> Result<Self> {
         let names: Vec<_> = modules.iter().map(|module| format!("{module}.{field}")).collect();
-        let mut values = checkpoint.read(&names[0], shape)?;
-        for name in &names[1..] {
-            values.extend(checkpoint.read(name, shape)?);
-        }
+        let values = checkpoint.read_stacked(&names, shape)?;
         Ok(Self { names, ..Self::new(String::new(), shape, values) })
     }
 
     /// Gives the weight a gradient, or takes it away.
     pub fn set_trainable(&mut self, trainable: bool) {
-        self.gradient = vec![0.0; if trainable { self.values.len() } else { 0 }];
+        self.gradient = argmine_kernels::zeros(if trainable { self.values.len() } else { 0 });
     }
 
     /// Whether the weight has a gradient.

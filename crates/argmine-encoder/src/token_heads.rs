@@ -9,9 +9,9 @@ use crate::linear::Linear;
 use crate::{Config, Encoder, Error, Family, Piece, Precision, Result, Tensor, Tokenizer, map_batches};
 
 fn open(folder: &Path, precision: Precision) -> Result<(Checkpoint, Tokenizer, Encoder)> {
-    let (config, mut checkpoint) = (Config::read(folder)?, Checkpoint::in_folder(folder)?);
+    let (config, checkpoint) = (Config::read(folder)?, Checkpoint::in_folder(folder)?);
     let tokenizer = Tokenizer::read(folder, &config)?;
-    let encoder = Encoder::read(&mut checkpoint, config, precision)?;
+    let encoder = Encoder::read(&checkpoint, config, precision)?;
     Ok((checkpoint, tokenizer, encoder))
 }
 
@@ -25,7 +25,7 @@ pub struct Tagger {
 impl Tagger {
     /// Reads the model in `folder`.
     pub fn read(folder: &Path, precision: Precision) -> Result<Self> {
-        let (mut checkpoint, tokenizer, encoder) = open(folder, precision)?;
+        let (checkpoint, tokenizer, encoder) = open(folder, precision)?;
         if !encoder.config.is_for_tokens() {
             return Err(Error::file(
                 folder,
@@ -33,7 +33,7 @@ impl Tagger {
             ));
         }
         let shape = [encoder.config.labels.len(), encoder.config.width];
-        let head = Linear::read(&mut checkpoint, &["classifier".into()], shape, Precision::F32)?;
+        let head = Linear::read(&checkpoint, &["classifier".into()], shape, Precision::F32)?;
         Ok(Self { tokenizer, encoder, head })
     }
 
@@ -90,7 +90,7 @@ impl MaskFiller {
 
     /// Reads the model in `folder`.
     pub fn read(folder: &Path, precision: Precision) -> Result<Self> {
-        let (mut checkpoint, tokenizer, encoder) = open(folder, precision)?;
+        let (checkpoint, tokenizer, encoder) = open(folder, precision)?;
         let config = &encoder.config;
         let [dense, norm, decoder] = Self::names(config.family).map(String::from);
         let (Some(mask), Some(_)) = (tokenizer.mask(), checkpoint.shape(&format!("{dense}.weight"))) else {
@@ -99,9 +99,9 @@ impl MaskFiller {
                 "this model has no masked-language head; use a pre-trained one such as FacebookAI/roberta-base",
             ));
         };
-        let dense = Linear::read(&mut checkpoint, &[dense], [config.width; 2], precision)?;
-        let norm = Norm::read(&mut checkpoint, norm, config)?;
-        let bias = Tensor::read(&mut checkpoint, &[decoder], "bias", &[config.vocabulary])?;
+        let dense = Linear::read(&checkpoint, &[dense], [config.width; 2], precision)?;
+        let norm = Norm::read(&checkpoint, norm, config)?;
+        let bias = Tensor::read(&checkpoint, &[decoder], "bias", &[config.vocabulary])?;
         let decoder = Linear::new(encoder.word_vectors().clone(), Some(bias), precision);
         Ok(Self { tokenizer, mask, encoder, dense, norm, decoder })
     }

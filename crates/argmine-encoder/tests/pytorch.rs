@@ -41,15 +41,14 @@ fn folder(family: &str) -> PathBuf {
 impl Model {
     fn read(family: &str, precision: Precision) -> Self {
         let (folder, pooling) = (folder(family), Pooling::default());
-        let (config, mut checkpoint) =
-            (Config::read(&folder).unwrap(), Checkpoint::in_folder(&folder).unwrap());
+        let (config, checkpoint) = (Config::read(&folder).unwrap(), Checkpoint::in_folder(&folder).unwrap());
         let tokenizer = Tokenizer::read(&folder, &config).unwrap();
         let expected: Expected = files::read_json(&folder.join("expected.json")).unwrap();
         let tokens =
             expected.cases.iter().map(|case| tokenizer.encode(&case.text, case.second.as_deref())).collect();
-        let head = Head::read(&mut checkpoint, config.family, &[16, 16, 3]).unwrap();
+        let head = Head::read(&checkpoint, config.family, &[16, 16, 3]).unwrap();
         Self {
-            encoder: Encoder::read(&mut checkpoint, config, precision).unwrap(),
+            encoder: Encoder::read(&checkpoint, config, precision).unwrap(),
             head,
             pooling,
             tokens,
@@ -133,7 +132,7 @@ fn every_gradient() {
             let mut model = Model::read(family, precision);
             model.set_trainable(true);
             model.backward();
-            let mut expected = Checkpoint::open(&folder(family).join("gradients.safetensors")).unwrap();
+            let expected = Checkpoint::open(&folder(family).join("gradients.safetensors")).unwrap();
             for part in model.tensors().into_iter().flat_map(|tensor| tensor.parts(&tensor.gradient)) {
                 let expected = expected.read(&part.name, &part.shape).unwrap();
                 let size = largest_gap(&expected, &vec![0.0; expected.len()]);
@@ -223,7 +222,7 @@ proptest! {
         let mut bytes = std::fs::read(folder(file)).unwrap();
         edits.into_iter().for_each(|(at, byte)| bytes[at] = byte);
         bytes.truncate(bytes.len().saturating_sub(lost));
-        match Checkpoint::from_bytes(file, bytes).and_then(|mut checkpoint| checkpoint.read("embeddings.LayerNorm.bias", &[16])) {
+        match Checkpoint::from_bytes(file, bytes).and_then(|checkpoint| checkpoint.read("embeddings.LayerNorm.bias", &[16])) {
             Ok(values) => prop_assert_eq!(values.len(), 16),
             Err(error) => prop_assert!(error.to_string().starts_with(file)),
         }

@@ -1,6 +1,7 @@
 //! Files of named tensors: safetensors, and PyTorch's own two layouts.
 //!
-//! Opening a file only lists where its tensors lie. Each is read, and widened to f32, when asked for.
+//! Opening a file only lists where its tensors lie. Each is read, and widened to f32, when asked for, and
+//! several threads may ask at once.
 
 mod pickle;
 mod safetensors;
@@ -10,6 +11,9 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+
+use positioned_io::ReadAt;
+use rayon::prelude::*;
 
 pub use self::safetensors::{Named, write};
 use crate::{Error, Result};
@@ -45,8 +49,8 @@ struct Stored {
 
 type Listing = HashMap<String, Stored>;
 
-trait Source: Read + Seek + Send {}
-impl<T: Read + Seek + Send> Source for T {}
+/// Values that are read at a time, and checked while they are near the core.
+const STRETCH: usize = 1 << 16;
 
 fn invalid(cause: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause.to_string())
@@ -55,7 +59,7 @@ fn invalid(cause: impl ToString) -> io::Error {
 /// An open file of tensors.
 pub struct Checkpoint {
     path: PathBuf,
-    source: Box<dyn Source>,
+    source: Box<dyn ReadAt + Send + Sync>,
     tensors: Listing,
     /// The free text that a safetensors file carries.
     pub metadata: HashMap<String, String>,
@@ -70,15 +74,19 @@ impl Checkpoint {
 
     /// Opens a file: safetensors by its extension, and otherwise PyTorch's.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::new(path, Box::new(BufReader::new(File::open(path).map_err(|cause| Error::file(path, cause))?)))
+        let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
+        let (tensors, metadata) = Self::list(path, BufReader::new(&file))?;
+        Ok(Self { path: path.to_owned(), source: Box::new(file), tensors, metadata })
     }
 
     /// Opens a file that is held in memory, and that errors call `name`.
-    pub fn from_bytes(name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Self> {
-        Self::new(Path::new(name), Box::new(Cursor::new(bytes)))
+    pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let bytes = bytes.into();
+        let (tensors, metadata) = Self::list(Path::new(name), Cursor::new(&bytes))?;
+        Ok(Self { path: name.into(), source: Box::new(bytes), tensors, metadata })
     }
 
-    fn new(path: &Path, mut source: Box<dyn Source>) -> Result<Self> {
+    fn list(path: &Path, mut source: impl Read + Seek) -> Result<(Listing, HashMap<String, String>)> {
         let mut list = || {
             let (tensors, metadata) =
                 match path.extension().is_some_and(|extension| extension == "safetensors") {
@@ -102,8 +110,7 @@ impl Checkpoint {
         };
         let (tensors, metadata) = list()
             .map_err(|cause: io::Error| Error::file(path, format!("cannot be read as weights: {cause}")))?;
-        let tensors = tensors.into_iter().map(|(name, stored)| (canonical(&name), stored)).collect();
-        Ok(Self { path: path.to_owned(), source, tensors, metadata })
+        Ok((tensors.into_iter().map(|(name, stored)| (canonical(&name), stored)).collect(), metadata))
     }
 
     /// The shape of the tensor `name`, if there is one.
@@ -112,45 +119,63 @@ impl Checkpoint {
     }
 
     /// The values of the tensor `name`, which must have this `shape` and be finite.
-    pub fn read(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
-        let error = |cause: String| Error::file(&self.path, format!("the weight `{name}` {cause}"));
-        let stored = self.tensors.get(&canonical(name)).ok_or_else(|| error("is missing".into()))?;
-        if stored.shape != shape {
-            return Err(error(format!(
-                "has the shape {:?}, where the configuration asks for {shape:?}",
-                stored.shape
-            )));
+    pub fn read(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+        self.read_stacked(&[name], shape)
+    }
+
+    /// The same for several tensors, one after another.
+    pub(crate) fn read_stacked(&self, names: &[impl AsRef<str>], shape: &[usize]) -> Result<Vec<f32>> {
+        let error =
+            |name: &str, cause: String| Error::file(&self.path, format!("the weight `{name}` {cause}"));
+        let find = |name| match self.tensors.get(&canonical(name)) {
+            None => Err(error(name, "is missing".into())),
+            Some(stored) if stored.shape == shape => Ok((name, stored)),
+            Some(Stored { shape: own, .. }) => {
+                Err(error(name, format!("has the shape {own:?}, where the configuration asks for {shape:?}")))
+            }
+        };
+        let parts = names.iter().map(|name| find(name.as_ref())).collect::<Result<Vec<_>>>()?;
+        let len: usize = shape.iter().product();
+        let mut values = argmine_kernels::zeros(parts.len() * len);
+        for ((name, stored), values) in parts.into_iter().zip(values.chunks_mut(len.max(1))) {
+            stored
+                .read(&*self.source, values)
+                .map_err(|cause| error(name, format!("cannot be read: {cause}")))?;
         }
-        let values =
-            stored.read(&mut self.source).map_err(|cause| error(format!("cannot be read: {cause}")))?;
-        match values.iter().fold(true, |finite, value| finite & value.is_finite()) {
-            true => Ok(values),
-            false => Err(error("holds NaN or infinity".into())),
-        }
+        Ok(values)
     }
 }
 
 impl Stored {
-    fn read(&self, source: &mut impl Source) -> io::Result<Vec<f32>> {
-        let len = self.shape.iter().product();
-        source.seek(SeekFrom::Start(self.offset))?;
-        let mut values = vec![0.0; len];
-        if self.number == Number::F32 {
-            source.read_exact(bytemuck::cast_slice_mut(&mut values))?;
-        } else {
-            let mut halves = vec![0u16; len];
-            source.read_exact(bytemuck::cast_slice_mut(&mut halves))?;
-            for (value, bits) in values.iter_mut().zip(halves) {
-                *value = match self.number {
-                    Number::F16 => half::f16::from_bits(bits).to_f32(),
-                    _ => half::bf16::from_bits(bits).to_f32(),
-                };
+    fn read(&self, source: &(dyn ReadAt + Send + Sync), values: &mut [f32]) -> io::Result<()> {
+        values.par_chunks_mut(STRETCH).enumerate().with_min_len(32).try_for_each(|(index, values)| {
+            let offset = self.offset + (index * STRETCH * self.number.bytes()) as u64;
+            if self.number == Number::F32 {
+                source.read_exact_at(offset, bytemuck::cast_slice_mut(values))?;
+            } else {
+                let mut halves = vec![0u16; values.len()];
+                source.read_exact_at(offset, bytemuck::cast_slice_mut(&mut halves))?;
+                for (value, bits) in values.iter_mut().zip(halves) {
+                    *value = match self.number {
+                        Number::F16 => half::f16::from_bits(bits).to_f32(),
+                        _ => half::bf16::from_bits(bits).to_f32(),
+                    };
+                }
             }
-        }
+            if argmine_kernels::are_finite(values) {
+                Ok(())
+            } else {
+                Err(invalid("it holds NaN or infinity"))
+            }
+        })?;
         if let (true, &[rows, cols]) = (self.transposed, &self.shape[..]) {
-            values = (0..len).map(|at| values[at % cols * rows + at / cols]).collect();
+            let columns = values.to_vec();
+            values
+                .iter_mut()
+                .enumerate()
+                .for_each(|(at, value)| *value = columns[at % cols * rows + at / cols]);
         }
-        Ok(values)
+        Ok(())
     }
 }
 

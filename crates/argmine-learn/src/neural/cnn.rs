@@ -111,11 +111,10 @@ impl Cnn {
     }
 
     pub fn read(folder: &Path, labels: usize) -> Result<Self> {
-        let (vectors, mut weights) =
-            (WordVectors::read(folder)?, Checkpoint::open(&folder.join(Self::FILE))?);
+        let (vectors, weights) = (WordVectors::read(folder)?, Checkpoint::open(&folder.join(Self::FILE))?);
         let convolution = |window| {
             Linear::read(
-                &mut weights,
+                &weights,
                 &[format!("window{window}")],
                 [FILTERS, window * vectors.width],
                 Precision::F32,
@@ -125,7 +124,7 @@ impl Cnn {
         Ok(Self {
             vectors,
             convolutions,
-            head: Head::read(&mut weights, Family::Bert, &[WINDOWS.len() * FILTERS, labels])?,
+            head: Head::read(&weights, Family::Bert, &[WINDOWS.len() * FILTERS, labels])?,
         })
     }
 

@@ -19,7 +19,7 @@ pub(crate) struct Network {
 }
 
 impl Network {
-    pub fn read(mut opened: Opened, name: &str) -> Result<Self> {
+    pub fn read(opened: Opened, name: &str) -> Result<Self> {
         let head = opened.read_head()?.ok_or_else(|| {
             Error::Invalid(format!(
                 "`{name}` has no head for classifying sequences; train one with `argmine train --base {name}`"
@@ -94,12 +94,12 @@ impl Opened {
     }
 
     /// The model's own head, if it is a sequence classifier.
-    pub fn read_head(&mut self) -> Result<Option<Head>> {
+    pub fn read_head(&self) -> Result<Option<Head>> {
         let (description, family) = (&self.embedder.description, self.embedder.encoder.config.family);
         let sizes = [&[self.width()], &description.hidden[..], &[description.labels.len()]].concat();
         let present =
             Head::is_in(&self.head, family, &sizes) && !self.embedder.encoder.config.is_for_tokens();
-        Ok(present.then(|| Head::read(&mut self.head, family, &sizes)).transpose()?)
+        Ok(present.then(|| Head::read(&self.head, family, &sizes)).transpose()?)
     }
 }
 

@@ -48,7 +48,7 @@ impl Opened {
         let (config, mut weights) = (Config::read(folder)?, Checkpoint::in_folder(folder)?);
         let (tokenizer, encoder) = rayon::join(
             || Tokenizer::read(folder, &config),
-            || Encoder::read(&mut weights, config.clone(), precision),
+            || Encoder::read(&weights, config.clone(), precision),
         );
         let (mut tokenizer, mut encoder) = (tokenizer?, encoder?);
         let mut description = match described {
@@ -70,8 +70,7 @@ impl Opened {
         }
         tokenizer.max_tokens =
             description.max_tokens.map_or(tokenizer.max_tokens, |most| most.clamp(8, tokenizer.max_tokens));
-        let local =
-            |file| Encoder::read(&mut Checkpoint::open(&folder.join(file))?, config.clone(), precision);
+        let local = |file| Encoder::read(&Checkpoint::open(&folder.join(file))?, config.clone(), precision);
         let locals = LOCAL_FILES.into_iter().filter(|_| description.global_local).map(local);
         let locals = locals.collect::<argmine_encoder::Result<_>>()?;
         if !runtime.normalise {
@@ -79,7 +78,7 @@ impl Opened {
         }
         if let Some(model) = built_in {
             weights = Checkpoint::from_bytes("adapter.safetensors", model.adapter)?;
-            encoder.merge_adapter(&mut weights)?;
+            encoder.merge_adapter(&weights)?;
         }
         let stamps = checkpoint::FILES
             .map(|file| folder.join(file).metadata().ok().map(|about| (about.len(), about.modified().ok())));

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use argmine_encoder::checkpoint::{self, Checkpoint, Named, Number};
-use argmine_encoder::{Module, Optimiser};
+use argmine_encoder::{Module, Optimiser, are_finite};
 
 use crate::{Error, Result};
 
@@ -27,8 +27,7 @@ impl Checkpoints {
     pub fn save(&self, model: &impl Module, optimiser: &Optimiser) -> Result<()> {
         let values: Vec<_> = trainable(model).into_iter().chain(optimiser.moments.iter().flatten()).collect();
         // Weights that have just overflowed must not replace the last good ones.
-        match values.iter().all(|values| values.iter().fold(true, |finite, value| finite & value.is_finite()))
-        {
+        match values.iter().all(|values| are_finite(values)) {
             true => write(&self.state, values, &optimiser.steps.to_string()),
             false => Ok(()),
         }
@@ -73,7 +72,7 @@ fn note<T: std::str::FromStr>(path: &Path) -> Result<T> {
 }
 
 fn read(path: &Path, model: &mut impl Module, moments: Vec<&mut Vec<f32>>) -> Result<()> {
-    let mut file = Checkpoint::open(path)?;
+    let file = Checkpoint::open(path)?;
     let weights = model
         .tensors_mut()
         .into_iter()

@@ -41,7 +41,7 @@ pub(super) fn start<'a>(
         }
         encoder.set_trainable(tuning == Tuning::Full);
         match adapter {
-            Some(adapter) => encoder.reopen_adapter(&mut Checkpoint::open(adapter)?)?,
+            Some(adapter) => encoder.reopen_adapter(&Checkpoint::open(adapter)?)?,
             None if tuning == Tuning::Lora => encoder.add_low_rank(recipe.rank, &mut random),
             None => {}
         }

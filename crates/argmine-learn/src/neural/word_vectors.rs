@@ -71,7 +71,7 @@ impl WordVectors {
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
-        let mut table = Checkpoint::open(&folder.join(TABLE))?;
+        let table = Checkpoint::open(&folder.join(TABLE))?;
         let (rows, lookup) = if folder.join(WORDS).exists() {
             let words: Vec<String> = read_json(&folder.join(WORDS))?;
             (words.len(), Lookup::Words(words.into_iter().zip(0..).collect()))
