@@ -67,6 +67,7 @@ def mine(
     role_model: Name | None = None,
     reason_model: Name | None = None,
     all_languages: bool = False,
+    screen: bool = True,
     show_people: bool = False,
     precision: Precision | None = None,
     normalise: bool = True,
@@ -84,6 +85,7 @@ def mine(
         role_model=role_model,
         reason_model=reason_model,
         all_languages=all_languages,
+        screen=screen,
         show_people=show_people,
     )
     given = {"text": text_column, "id": id_column, "author": author_column, "time": time_column, "encoding": encoding}

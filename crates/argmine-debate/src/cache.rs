@@ -91,6 +91,10 @@ impl Cache {
         keys.iter().try_for_each(|key| self.read(key).map(&mut take)).map_err(failed)
     }
 
+    pub fn knows(&self, text: &str) -> bool {
+        self.positions.contains_key(&key(text))
+    }
+
     /// Keeps an answer from elsewhere.
     pub fn put(&mut self, text: &str, answer: Answer) -> Result<()> {
         if 2 * size_of::<Key>() + 4 * answer.0.len() + 1 != self.record_bytes {

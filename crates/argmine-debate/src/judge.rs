@@ -96,6 +96,12 @@ impl<'a> Judge<'a, Stance> {
         Self::load(name, true, meanings, "for, against and neither", work, runtime)
     }
 
+    /// Whether the answers for all `texts` are kept already.
+    pub fn knows(&self, texts: &[&str], claim: &str) -> Result<bool> {
+        let cache = Cache::of_classifier(self.work, &self.model, Some(claim))?;
+        Ok(texts.iter().all(|text| cache.knows(text)))
+    }
+
     /// The probability of each of [`Stance::ALL`].
     pub fn scores(&self, prediction: &Prediction) -> [f32; 3] {
         let of = |stance| {

@@ -13,6 +13,7 @@ pub mod reasons;
 mod reopen;
 mod report;
 mod rows;
+mod screen;
 mod settings;
 mod shares;
 mod summary;

@@ -62,9 +62,8 @@ impl Llm {
                 "the URL can have no query, user or password; put a key in {KEY_VARIABLE}"
             )));
         }
-        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local =
-            host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+        let host = uri.host().unwrap_or_default();
+        let is_local = is_loopback(host);
         let variable =
             |name| std::env::var(name).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
         let key = variable(KEY_VARIABLE).or(variable("OPENAI_API_KEY").filter(|_| host == "api.openai.com"));
@@ -281,4 +280,10 @@ fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
         Some(jiff::Timestamp::now().duration_until(time).try_into().unwrap_or_default())
     };
     seconds("retry-after-ms", 1e-3).or(seconds("retry-after", 1.0)).or_else(until)
+}
+
+/// Whether the host of a URL is this machine.
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }

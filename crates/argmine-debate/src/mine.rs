@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use argmine_learn::{Classifier, Embedder, Error, Query, Result, Role, Runtime, Stance};
+use argmine_learn::{Classifier, Embedder, Error, Prediction, Query, Result, Role, Runtime, Stance};
 use argmine_posts::{Post, Totals};
 use serde_json::{Value, json};
 
@@ -11,6 +11,7 @@ use crate::claims::Hashtag;
 use crate::corpus::{Corpus, Status};
 use crate::judge::Judge;
 use crate::reasons::{Grouper, Match};
+use crate::screen::{self, Screen};
 use crate::shares::Corrected;
 use crate::telling::{self, TellingWord};
 use crate::{Settings, built_in, claims};
@@ -32,6 +33,8 @@ pub(crate) struct Verdict {
     /// None for a text that is set apart, or where there is no claim.
     pub stance: Option<Stance>,
     pub scores: [f32; 3],
+    /// Whether a [`Screen`] gave the stance, and the model never read the text.
+    pub screened: bool,
     pub gives_reason: bool,
     pub reason: Match,
 }
@@ -137,7 +140,7 @@ impl Debate {
         let mut grouper = Grouper::new(&embedder, MIN_SCORE, work, runtime)?;
         for question in &mut questions {
             question.verdicts = vec![Verdict::default(); texts];
-            debate.find_stances(question, stance.as_ref())?;
+            debate.find_stances(question, stance.as_ref(), runtime)?;
             question.telling_words = telling::words(&debate.corpus, &question.verdicts);
             debate.find_reasons(question, &roles, stance.as_ref(), &mut grouper)?;
         }
@@ -156,17 +159,47 @@ impl Debate {
         Ok(())
     }
 
-    fn find_stances(&mut self, question: &mut Question, judge: Option<&Judge<Stance>>) -> Result<()> {
+    fn find_stances(
+        &mut self,
+        question: &mut Question,
+        judge: Option<&Judge<Stance>>,
+        runtime: &Runtime,
+    ) -> Result<()> {
         let (Some(judge), Some(claim)) = (judge, &question.claim) else { return Ok(()) };
-        let analysed = self.corpus.analysed();
-        for (&text, prediction) in
-            analysed.iter().zip(judge.predict("Stance", &self.corpus.texts(&analysed), Some(claim))?)
+        let (corpus, verdicts) = (&self.corpus, &mut question.verdicts);
+        let mut ask = |task: &str, texts: &[usize], verdicts: &mut [Verdict]| -> Result<Vec<_>> {
+            let answer = |(&text, prediction): (&usize, Prediction)| {
+                let (stance, scores) = (judge.meanings[prediction.label()], judge.scores(&prediction));
+                verdicts[text] = Verdict { stance: Some(stance), scores, ..Verdict::default() };
+                self.cut[text] |= prediction.cut;
+                (stance, scores)
+            };
+            Ok(texts
+                .iter()
+                .zip(judge.predict(task, &corpus.texts(texts), Some(claim))?)
+                .map(answer)
+                .collect())
+        };
+        let mut texts = corpus.analysed();
+        if self.settings.screen
+            && !judge.model.is_baseline()
+            && let Some([sample, rest]) = screen::draw(corpus)
+            && !judge.knows(&corpus.texts(&rest), claim)?
+            && let answers = ask("Stance, in a sample", &sample, verdicts)?
+            && let Some(screen) = Screen::learn(&corpus.texts(&sample), &answers, runtime)?
         {
-            let (stance, scores) = (Some(judge.meanings[prediction.label()]), judge.scores(&prediction));
-            question.verdicts[text] = Verdict { stance, scores, ..Verdict::default() };
-            self.cut[text] |= prediction.cut;
+            let screened = Verdict {
+                stance: Some(Stance::Neither),
+                scores: screen.scores,
+                screened: true,
+                ..Verdict::default()
+            };
+            for (&text, _) in rest.iter().zip(screen.dismisses(&corpus.texts(&rest))).filter(|pair| pair.1) {
+                verdicts[text] = screened;
+            }
         }
-        Ok(())
+        texts.retain(|&text| verdicts[text].stance.is_none());
+        ask("Stance", &texts, verdicts).map(drop)
     }
 
     fn find_reasons(

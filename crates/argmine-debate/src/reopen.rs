@@ -70,7 +70,7 @@ impl Debate {
     }
 }
 
-/// In format 1, a column `flag` or `reason_score` is the user's own.
+/// In format 1, a column `flag`, `screened` or `reason_score` is the user's own.
 fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Result<(Vec<Post>, Vec<Found>)> {
     let mut reasons = vec![HashMap::new(); questions.len()];
     let mut read = |line: &str| -> serde_json::Result<_> {
@@ -92,6 +92,7 @@ fn read_rows(path: &Path, questions: &mut [Question], is_current: bool) -> Resul
                 {
                     *score = take::<Option<_>>(row, &name(stance))?.unwrap_or_default();
                 }
+                verdict.screened = is_current && take::<Option<_>>(row, &name("screened"))? == Some(true);
             }
             let number = |reason: String| {
                 *reasons.entry((verdict.stance, reason.clone())).or_insert_with(|| {

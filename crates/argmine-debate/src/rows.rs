@@ -35,6 +35,7 @@ impl Debate {
                         "score_for": score(Stance::For),
                         "score_against": score(Stance::Against),
                         "score_neither": score(Stance::Neither),
+                        "screened": verdict.stance.map(|_| verdict.screened),
                     }));
                 }
                 add(&suffix, json!({

@@ -30,6 +30,8 @@ pub struct Settings {
     pub by: Option<String>,
     /// Whether posts in other languages than English go to the models too.
     pub all_languages: bool,
+    /// Whether, among very many posts, a test of their words may count some as `neither` without the model.
+    pub screen: bool,
     /// Whether the report and the summary show authors, handles and links.
     pub show_people: bool,
 }
@@ -44,6 +46,7 @@ impl Default for Settings {
             reason_model,
             by: None,
             all_languages: false,
+            screen: true,
             show_people: false,
         }
     }
@@ -120,8 +123,8 @@ impl Settings {
             role_model: model("roles", ROLES),
             reason_model: model("reasons", REASONS),
             by: text(&summary["claims"][0]["by"]["of"]).or(text(&summary["by"]["of"])),
-            all_languages: false,
             show_people: summary["posts"]["analysed"]["examples"][0]["author"].is_string(),
+            ..Self::default()
         })
     }
 }

@@ -121,6 +121,11 @@ impl Classifier {
         &self.description.labels
     }
 
+    /// Whether it is one of the [baselines](crate::Method), which train no network.
+    pub fn is_baseline(&self) -> bool {
+        matches!(self.model, Model::Baseline(_))
+    }
+
     /// Whether it, or a member of it, learnt from exactly these posts.
     pub fn was_trained_on(&self, posts: &Dataset) -> bool {
         match &self.model {

@@ -84,6 +84,10 @@ pub struct Lesson {
     is_repeat: bool,
 }
 
+fn folder_of(number: usize, project: &Path) -> PathBuf {
+    project.join(format!("models/{number}"))
+}
+
 /// The taught model that is in use, if it knows all the claims.
 pub(super) fn chosen(store: &Store, questions: &[Question], folder: &Path) -> Result<Option<Adapted>> {
     let (number, models): (usize, Vec<Adapted>) = (store.note(CHOSEN)?, store.note(MODELS)?);
@@ -92,7 +96,7 @@ pub(super) fn chosen(store: &Store, questions: &[Question], folder: &Path) -> Re
     };
     Ok(models.into_iter().find(|model| {
         model.number == number
-            && folder.join(format!("models/{number}")).is_dir()
+            && folder_of(number, folder).is_dir()
             && questions.iter().all(|question| knows(model, question))
     }))
 }
@@ -100,7 +104,7 @@ pub(super) fn chosen(store: &Store, questions: &[Question], folder: &Path) -> Re
 /// Where a taught model is, or else the folder's first one.
 fn path_of(model: Option<&Adapted>, folder: &Path, settings: &Settings) -> String {
     model.map_or(settings.stance_model.clone(), |model| {
-        folder.join(format!("models/{}", model.number)).to_string_lossy().into()
+        folder_of(model.number, folder).to_string_lossy().into()
     })
 }
 
@@ -170,8 +174,8 @@ impl Project {
     pub fn numbered(&self, number: usize) -> Result<Option<Adapted>> {
         match self.models()?.into_iter().find(|model| model.number == number) {
             None if number > 0 => Err(Error::Invalid(format!("no model {number} was taught in this folder"))),
-            Some(_) if !self.folder.join(format!("models/{number}")).is_dir() => {
-                Err(Error::file(&self.folder.join(format!("models/{number}")), "is missing; retrain"))
+            Some(_) if !folder_of(number, &self.folder).is_dir() => {
+                Err(Error::file(&folder_of(number, &self.folder), "is missing; retrain"))
             }
             model => Ok(model),
         }
@@ -284,7 +288,7 @@ impl Project {
         };
         // A folder of the user's own, or of a run that was interrupted, is never written over.
         let number = (self.models()?.last().map_or(1, |last| last.number + 1)..)
-            .find(|number| !self.folder.join(format!("models/{number}")).exists());
+            .find(|&number| !folder_of(number, &self.folder).exists());
         let claims = self.claims().into_iter().map(String::from).collect();
         Ok(Lesson {
             train,

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use argmine_learn::{Error, Result, Stance};
+use argmine_learn::{Error, Result, Stance, check_format};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -90,14 +90,10 @@ impl Store {
             connection.query_row("PRAGMA user_version", [], |row| row.get(0))
         })?;
         match format {
-            FORMAT => Ok(store),
             0 => Err(Error::file(&store.path, "is not one of argmine's; move it away")),
-            _ => Err(Error::file(
-                &store.path,
-                format!(
-                    "has format version {format}, and this argmine reads up to {FORMAT}; upgrade argmine"
-                ),
-            )),
+            1u32.. => {
+                check_format(&store.path, &serde_json::json!({ "format": format }), FORMAT).map(|()| store)
+            }
         }
     }
 

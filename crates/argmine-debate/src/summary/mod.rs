@@ -71,6 +71,8 @@ struct Claim {
     r#for: Side,
     against: Side,
     neither: Tally,
+    /// Those of `neither` that the model did not read.
+    screened: Tally,
     /// None without an audit sample.
     corrected: Option<Corrected>,
     trend: Option<Slices>,
@@ -129,9 +131,12 @@ impl Display for Summary {
             formatter,
             "Analysed: {analysed}, of which cut to a model's limit: {cut}. Not in English: {foreign}. Empty: {empty}."
         )?;
-        self.claims.iter().try_for_each(|Claim { claim, r#for, against, neither, corrected, .. }| {
+        self.claims.iter().try_for_each(|Claim { claim, r#for, against, neither, screened, corrected, .. }| {
             let [pro, con, neither] = [&r#for.tally, &against.tally, neither].map(|tally| tally.posts);
             writeln!(formatter, "\"{claim}\" For: {pro}. Against: {con}. Neither: {neither}.")?;
+            if screened.posts > 0 {
+                writeln!(formatter, "Counted as neither by their words alone: {}. With --no-screen the model reads them too.", screened.posts)?;
+            }
             let Some(Corrected { labels, r#for: pro, against: con, .. }) = corrected else { return Ok(()) };
             writeln!(formatter, "Corrected by {labels} audit labels: {pro} for, {con} against.")
         })
@@ -221,6 +226,8 @@ impl Debate {
             r#for,
             against,
             neither,
+            screened: counter
+                .tally(&self.select(analysed, |text| question.verdicts[text].screened), analysed.len()),
             corrected: question.corrected.clone(),
             trend,
             by,

@@ -45,6 +45,9 @@ pub struct Mine {
     /// Give the models every post, not only those in English
     #[arg(long)]
     all_languages: bool,
+    /// Give the model of stance every post, where a test of their words would spare it those about something else
+    #[arg(long)]
+    no_screen: bool,
     /// Show authors, handles and links in the report
     #[arg(long)]
     show_people: bool,
@@ -77,6 +80,7 @@ impl Mine {
             reason_model: self.reason_model.clone(),
             by: self.by.clone(),
             all_languages: self.all_languages,
+            screen: !self.no_screen,
             show_people: self.show_people,
         };
         let mut project = Project::mine(&self.output, read, settings, self.model.is_some(), runtime)?;

@@ -1,9 +1,9 @@
 //! Who may ask. Without a token the server is on loopback, and the danger is another site's page in the user's
 //! own browser: by a plain request, which bears its origin, or by pointing its own name at this machine.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
+use argmine_debate::llm::is_loopback;
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
@@ -35,10 +35,6 @@ fn admit(request: &Request, token: Option<&str>) -> Reply<()> {
     let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or("?"));
     let forbidden = |cause: &str| Err(Refusal(StatusCode::FORBIDDEN, cause.into()));
     let host = header("host").unwrap_or_default();
-    let is_loopback = |name: &str| {
-        name.eq_ignore_ascii_case("localhost")
-            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-    };
     if token.is_none()
         && !host
             .parse::<Authority>()

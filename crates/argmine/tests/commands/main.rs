@@ -3,6 +3,7 @@
 mod labelling;
 mod papers;
 mod released;
+mod screening;
 
 use std::fs;
 use std::path::{Path, PathBuf};
