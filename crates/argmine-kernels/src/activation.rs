@@ -51,6 +51,16 @@ impl Activation {
         })
     }
 
+    /// The same within 3e-4, for values that are about to be rounded to 8 bits.
+    pub(crate) fn map_roughly(self, input: &[f32], output: &mut [f32]) {
+        match self {
+            Self::Gelu => vectorised!(
+                output.iter_mut().zip(input).for_each(|(output, &input)| *output = rough_gelu(input))
+            ),
+            _ => self.map(input, output),
+        }
+    }
+
     /// Multiplies `gradient` by the slope at `values`, and replaces `values` by the function of them:
     /// the next layer's backward pass needs those, and so they need not be kept.
     pub fn backward(self, values: &mut [f32], gradient: &mut [f32]) {
@@ -64,7 +74,23 @@ impl Activation {
     }
 }
 
-// Each function returns its value and its slope.
+/// By the polynomial of least greatest error that reaches 0 and 1 at -4 and 4.
+#[inline(always)]
+fn rough_gelu(x: f32) -> f32 {
+    const SERIES: [f32; 7] = [
+        2.258_858_5e-8,
+        -1.588_849_2e-6,
+        4.776_439_5e-5,
+        -8.121_932_6e-4,
+        8.763_725e-3,
+        -6.455_450_5e-2,
+        0.397_870_36,
+    ];
+    let near = -larger(-4.0, -larger(-4.0, x));
+    x * near.mul_add(polynomial(near * near, SERIES), 0.5)
+}
+
+// Each function below returns its value and its slope.
 
 /// By Abramowitz and Stegun's formula 7.1.26.
 #[inline(always)]
@@ -94,4 +120,11 @@ fn tanh(x: f32) -> (f32, f32) {
     let decay = exp_negative(-2.0 * x.abs());
     let value = ((1.0 - decay) / (1.0 + decay)).copysign(x);
     (value, 1.0 - value * value)
+}
+
+#[test]
+fn rough_gelu_is_within_the_stated_error() {
+    for x in (-10_000..10_000).map(|step| step as f32 / 100.0) {
+        assert!((rough_gelu(x) - gelu(x).0).abs() < 3e-4, "{x}");
+    }
 }

@@ -7,15 +7,16 @@
 
 use std::arch::asm;
 use std::arch::x86_64::*;
+use std::ops::Range;
 
 use super::quantise::OFFSET;
-use super::tiles::{SIDE, STEP, Sums, Tile, prefetch};
+use super::tiles::{SIDE, STEP, Sums, Tile};
 
 /// Up to six rows by 16 columns.
 type Block = [[__m256i; 2]; 6];
 
 /// Adds `$words` words of the depth to the `$totals` of a block, whose operands start at `$left` and `$right`.
-/// `$multiply_add!` gives the instructions for one total. The loop needs all sixteen registers, and is written
+/// `$multiply_add!` gives the instructions for one row. The loop needs all sixteen registers, and is written
 /// out because the compiler spills some.
 macro_rules! block {
     ($multiply_add:ident, $rows:expr, $totals:ident, $left:expr, $step:expr, $right:expr, $words:expr) => {
@@ -52,28 +53,38 @@ macro_rules! block {
         concat!(
             ".if ", $row, " < {rows}\n",
             "vbroadcastss ymm14, dword ptr [", $address, " + 4 * \\word]\n",
-            $multiply_add!($first, 12),
-            $multiply_add!($second, 13),
+            $multiply_add!($first, $second),
             ".endif",
         )
     };
 }
 
 macro_rules! floats {
-    ($total:literal, $right:literal) => {
-        concat!("vfmadd231ps ymm", $total, ", ymm14, ymm", $right, "\n")
+    ($first:literal, $second:literal) => {
+        concat!("vfmadd231ps ymm", $first, ", ymm14, ymm12\nvfmadd231ps ymm", $second, ", ymm14, ymm13\n")
+    };
+}
+
+/// Both multiplications come first: on Zen, fewer additions then take a multiplier's turn.
+macro_rules! integers {
+    ($multiply:literal, $add:literal, $first:literal, $second:literal) => {
+        concat!(
+            concat!($multiply, " ymm15, ymm14, ymm12\n", $multiply, " ymm14, ymm14, ymm13\n"),
+            concat!($add, " ymm", $first, ", ymm", $first, ", ymm15\n"),
+            concat!($add, " ymm", $second, ", ymm", $second, ", ymm14\n"),
+        )
     };
 }
 
 macro_rules! shorts {
-    ($total:literal, $right:literal) => {
-        concat!("vpmaddwd ymm15, ymm14, ymm", $right, "\nvpaddd ymm", $total, ", ymm", $total, ", ymm15\n")
+    ($first:literal, $second:literal) => {
+        integers!("vpmaddwd", "vpaddd", $first, $second)
     };
 }
 
 macro_rules! bytes {
-    ($total:literal, $right:literal) => {
-        concat!("vpmaddubsw ymm15, ymm14, ymm", $right, "\nvpaddw ymm", $total, ", ymm", $total, ", ymm15\n")
+    ($first:literal, $second:literal) => {
+        integers!("vpmaddubsw", "vpaddw", $first, $second)
     };
 }
 
@@ -86,17 +97,20 @@ pub(super) enum Words<'a> {
     Bytes(&'a [u32]),
 }
 
-/// Computes at least the first `rows` rows of a tile.
+/// The rows of a tile that are computed together. Each block is written out before the next is begun, so that its
+/// stores can wait for the cache meanwhile.
+pub(super) const BLOCKS: [Range<usize>; 6] = [0..6, 6..12, 12..18, 18..24, 24..28, 28..32];
+
+/// Computes one of the [`BLOCKS`] of a tile.
 #[target_feature(enable = "avx2,fma")]
-pub(super) fn tile(tile: Tile, words: Words, rows: usize, sums: &mut Sums) {
-    assert!(tile.depth() > 0);
-    // SAFETY: the operands are checked, and the blocks end at row 32.
+pub(super) fn rows(tile: Tile, words: Words, rows: &Range<usize>, sums: &mut Sums) {
+    assert!(tile.depth() > 0 && rows.end <= SIDE);
+    // SAFETY: the operands and the rows are checked.
     unsafe {
-        for top in [0, 6, 12, 18].into_iter().filter(|&top| top < rows) {
-            blocks::<6>(tile, words, top, sums);
-        }
-        for top in [24, 28].into_iter().filter(|&top| top < rows) {
-            blocks::<4>(tile, words, top, sums);
+        match rows.len() {
+            6 => compute::<6>(tile, words, rows.start, sums),
+            4 => compute::<4>(tile, words, rows.start, sums),
+            _ => unreachable!("blocks have six or four rows"),
         }
     }
 }
@@ -107,10 +121,8 @@ pub(super) fn tile(tile: Tile, words: Words, rows: usize, sums: &mut Sums) {
 /// The rows, at least three, must lie within a tile whose operands hold its depth, which is not zero.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-unsafe fn blocks<const ROWS: usize>(tile: Tile, words: Words, top: usize, sums: &mut Sums) {
+unsafe fn compute<const ROWS: usize>(tile: Tile, words: Words, top: usize, sums: &mut Sums) {
     let (depth, step) = (tile.panel.len() / SIDE, tile.left_step);
-    let share = |row: usize| tile.ahead.len() * row / SIDE;
-    tile.ahead[share(top)..share(top + ROWS)].chunks(16).for_each(prefetch);
     for column in [0, 16] {
         let mut totals: Block = [[_mm256_setzero_si256(); 2]; 6];
         // SAFETY: the caller's promise. `Sums` is aligned for vectors.

@@ -64,7 +64,7 @@ impl Integers {
             .expect("shapes are checked");
         vectorised! {
             for ((output, sums), scale) in output.chunks_mut(outputs).zip(sums.chunks(outputs)).zip(scales) {
-                self.scales.restore(sums, scale, 0, onto, output);
+                self.scales.restore(sums, scale, onto, output);
             }
         }
     }

@@ -7,6 +7,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod bf16;
+#[cfg(target_arch = "x86_64")]
+mod finish;
 mod library;
 mod quantise;
 #[cfg(target_arch = "x86_64")]
@@ -131,12 +133,12 @@ impl<'a> Left<'a> {
         Self { view, activation: None }
     }
 
-    fn row<'b>(self, row: usize, scratch: &'b mut [f32]) -> &'b [f32]
+    fn row<'b>(self, row: usize, map: fn(Activation, &[f32], &mut [f32]), scratch: &'b mut [f32]) -> &'b [f32]
     where
         'a: 'b,
     {
         let Some(activation) = self.activation else { return self.view.row(row) };
-        activation.map(self.view.row(row), scratch);
+        map(activation, self.view.row(row), scratch);
         scratch
     }
 }

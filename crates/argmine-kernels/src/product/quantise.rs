@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use super::{Left, Onto};
+use crate::Activation;
 use crate::buffer::Buffer;
 use crate::isa::vectorised;
 #[cfg(target_arch = "x86_64")]
@@ -53,7 +54,7 @@ impl Bytes {
         let (mut activated, mut rotated) =
             (Buffer::stale(cols), Buffer::zeros(cols.next_multiple_of(TWO_RUNS)));
         let scales = rows.zip(to.chunks_mut(step)).map(|(row, to)| {
-            let row = x.row(row, &mut activated);
+            let row = x.row(row, Activation::map_roughly, &mut activated);
             vectorised! {
                 rotate(row, &mut rotated[..cols]);
                 let mut scale = scale_for(&rotated, self.limit);
@@ -78,7 +79,7 @@ pub(super) fn shorts(x: Left, rows: Range<usize>, to: &mut [u16], step: usize) -
     let length = (i32::MAX as f32).sqrt() - (x.view.cols as f32).sqrt();
     let mut activated = Buffer::stale(x.view.cols);
     let scales = rows.zip(to.chunks_mut(step)).map(|(row, to)| {
-        let row = x.row(row, &mut activated);
+        let row = x.row(row, Activation::map, &mut activated);
         vectorised! {
             let scale = scale_for(row, f32::from(i16::MAX));
             let scale = scale * larger(1.0, scaled_length(row, scale.recip()) / length);
@@ -151,9 +152,9 @@ fn hadamard<const N: usize>(from: &[f32], to: &mut [f32]) -> usize {
 
 /// What turns integer sums with each row of `w` back into floats.
 pub(super) struct Scales {
-    scales: Vec<f32>,
+    pub scales: Vec<f32>,
     /// What [`OFFSET`] adds to a sum with each row.
-    excess: Vec<i32>,
+    pub excess: Vec<i32>,
 }
 
 impl Scales {
@@ -183,31 +184,17 @@ impl Scales {
         self
     }
 
-    /// Writes the sums of one row, whose scale is `scale`, from `column` on.
+    /// Writes the sums of one row, whose scale is `scale`.
     #[inline(always)]
-    pub fn restore(&self, sums: &[i32], scale: f32, column: usize, onto: Onto, output: &mut [f32]) {
-        let columns = column..column + output.len();
-        let terms = sums.iter().zip(&self.excess[columns.clone()]).zip(&self.scales[columns]);
-        onto.write(
-            terms.map(|((sum, excess), weight)| (sum - excess) as f32 * (scale * weight)),
-            column,
-            output,
-        );
-    }
-}
-
-impl Onto<'_> {
-    /// Writes part of a row of a product, from `column` on.
-    #[inline(always)]
-    pub(super) fn write(self, values: impl Iterator<Item = f32>, column: usize, output: &mut [f32]) {
-        let columns = column..column + output.len();
-        let pairs = output.iter_mut().zip(values);
-        match self {
+    pub fn restore(&self, sums: &[i32], scale: f32, onto: Onto, output: &mut [f32]) {
+        let terms = sums.iter().zip(&self.excess).zip(&self.scales);
+        let pairs = output
+            .iter_mut()
+            .zip(terms.map(|((sum, excess), weight)| (sum - excess) as f32 * (scale * weight)));
+        match onto {
             Onto::Zero => pairs.for_each(|(output, value)| *output = value),
             Onto::Output => pairs.for_each(|(output, value)| *output += value),
-            Onto::Bias(bias) => {
-                pairs.zip(&bias[columns]).for_each(|((output, value), bias)| *output = value + bias)
-            }
+            Onto::Bias(bias) => pairs.zip(bias).for_each(|((output, value), bias)| *output = value + bias),
         }
     }
 }

@@ -8,11 +8,13 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::avx2::Words;
+use super::finish::Finish;
 use super::quantise::{self, Bytes, Scales};
 use super::tiles::{self, Amx, SIDE, STEP, Sums, Tile, prefetch};
 use super::{Left, Onto, Precision, avx2, bf16};
+use crate::Activation;
 use crate::buffer::Buffer;
-use crate::isa::{Isa, Level, vectorised};
+use crate::isa::{Isa, Level};
 use crate::matrix::View;
 use crate::transpose::transpose;
 
@@ -177,80 +179,54 @@ impl Panels {
     fn band(&self, x: Left, rows: Range<usize>, onto: Onto, output: &mut [f32]) {
         // An odd number of cache lines, so that the rows of a tile fall in different cache sets.
         let left_step = self.depth | STEP;
-        let (left, row_scales) = self.pack(x, rows, left_step);
-        let (panel_words, tiles) = (SIDE * self.depth, left.len() / (SIDE * left_step));
-        let share = (SIDE * self.slice() / tiles).next_multiple_of(STEP);
+        let (height, (left, row_scales)) = (rows.len(), self.pack(x, rows, left_step));
+        let share = (SIDE * self.slice() / height.div_ceil(SIDE)).next_multiple_of(STEP);
         // SAFETY: the level is detected, and nothing below yields this thread to other work.
         let amx = (self.isa.level() == Level::Amx).then(|| unsafe { Amx::configure() });
+        let blocks = if self.on_avx2() { &avx2::BLOCKS[..] } else { std::slice::from_ref(&(0..SIDE)) };
         let mut sums = Sums([[0; SIDE]; SIDE]);
-        let panels = 0..self.words.len() / panel_words;
-        for (start, index) in (0..self.depth)
-            .step_by(self.slice())
-            .flat_map(|start| panels.clone().map(move |index| (start, index)))
-        {
+        for start in (0..self.depth).step_by(self.slice()) {
             let part = |index: usize| {
-                self.words.get(
-                    index * panel_words + SIDE * start
-                        ..index * panel_words + SIDE * self.depth.min(start + self.slice()),
-                )
+                let depths =
+                    index * self.depth + start..index * self.depth + self.depth.min(start + self.slice());
+                self.words.get(SIDE * depths.start..SIDE * depths.end).unwrap_or_default()
             };
-            let (panel, mut ahead) =
-                (part(index).unwrap_or_default(), part(index + 1).unwrap_or_default().chunks(share));
-            let words = match self.precision {
-                Precision::F32 => Words::Floats,
-                Precision::Bf16 => Words::Shorts,
-                Precision::Int8 => Words::Bytes(
-                    self.starts.get((index * panel_words + SIDE * start) / STEP..).unwrap_or_default(),
-                ),
-            };
-            let onto = if start == 0 { onto } else { Onto::Output };
-            let columns = index * SIDE..self.outputs.min((index + 1) * SIDE);
-            let blocks = left.chunks(SIDE * left_step).zip(output.chunks_mut(SIDE * self.outputs));
-            for (block, (left, output)) in blocks.enumerate() {
-                for row in output.chunks_exact(self.outputs) {
-                    row[columns.clone()].chunks(16).for_each(prefetch);
-                }
-                let tile =
-                    Tile { left: &left[start..], left_step, panel, ahead: ahead.next().unwrap_or_default() };
-                match (&amx, &self.scales) {
-                    (Some(amx), Some(_)) => amx.run::<true>(tile, &mut sums),
-                    (Some(amx), None) => amx.run::<false>(tile, &mut sums),
-                    // SAFETY: `new` checked for these instructions.
-                    _ if self.on_avx2() => unsafe {
-                        avx2::tile(tile, words, output.len() / self.outputs, &mut sums)
-                    },
-                    (None, Some(_)) => unsafe { tiles::avx512_int8(tile, &mut sums) },
-                    (None, None) => unsafe { tiles::avx512_bf16(tile, &mut sums) },
-                }
-                let row_scales = row_scales.get(block * SIDE..).unwrap_or_default();
-                vectorised! {
-                    // A width known to the compiler makes each row two plain vector operations.
-                    match columns.len() {
-                        SIDE => self.write(&sums, row_scales, columns.start, SIDE, onto, output),
-                        width => self.write(&sums, row_scales, columns.start, width, onto, output),
+            for index in 0..self.outputs.div_ceil(SIDE) {
+                let (panel, mut ahead) = (part(index), part(index + 1).chunks(share));
+                let words = match self.precision {
+                    Precision::F32 => Words::Floats,
+                    Precision::Bf16 => Words::Shorts,
+                    Precision::Int8 => Words::Bytes(
+                        self.starts.get(SIDE * (index * self.depth + start) / STEP..).unwrap_or_default(),
+                    ),
+                };
+                let columns = index * SIDE..self.outputs.min((index + 1) * SIDE);
+                let finish =
+                    Finish::new(columns, self.scales.as_ref(), if start == 0 { onto } else { Onto::Output });
+                let tiles = left.chunks(SIDE * left_step).zip(output.chunks_mut(SIDE * self.outputs));
+                for (top, (left, output)) in (0..).step_by(SIDE).zip(tiles) {
+                    let tile = Tile {
+                        left: &left[start..],
+                        left_step,
+                        panel,
+                        ahead: ahead.next().unwrap_or_default(),
+                    };
+                    for block in blocks.iter().take_while(|block| top + block.start < height) {
+                        let rows = block.start..block.end.min(height - top);
+                        let output = &mut output[rows.start * self.outputs..rows.end * self.outputs];
+                        finish.prefetch(output, self.outputs);
+                        match (&amx, &self.scales) {
+                            (Some(amx), Some(_)) => amx.run::<true>(tile, &mut sums),
+                            (Some(amx), None) => amx.run::<false>(tile, &mut sums),
+                            // SAFETY: `new` checked for these instructions.
+                            _ if self.on_avx2() => unsafe { avx2::rows(tile, words, block, &mut sums) },
+                            (None, Some(_)) => unsafe { tiles::avx512_int8(tile, &mut sums) },
+                            (None, None) => unsafe { tiles::avx512_bf16(tile, &mut sums) },
+                        }
+                        let row_scales = row_scales.get(top + rows.start..).unwrap_or_default();
+                        finish.write(&sums.0[rows], row_scales, output, self.outputs);
                     }
                 }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn write(
-        &self,
-        sums: &Sums,
-        row_scales: &[f32],
-        column: usize,
-        width: usize,
-        onto: Onto,
-        output: &mut [f32],
-    ) {
-        for (row, (output, sums)) in output.chunks_exact_mut(self.outputs).zip(&sums.0).enumerate() {
-            let output = &mut output[column..][..width];
-            match &self.scales {
-                Some(scales) => {
-                    scales.restore(bytemuck::cast_slice(sums), row_scales[row], column, onto, output)
-                }
-                None => onto.write(sums.iter().map(|&bits| f32::from_bits(bits)), column, output),
             }
         }
     }
@@ -278,7 +254,7 @@ fn copy_rows(x: Left, rows: Range<usize>, words: &mut [u32], step: usize) {
 fn rows_to_words(x: Left, rows: Range<usize>, words: &mut [u32], step: usize) {
     let mut scratch = Buffer::stale(x.view.cols);
     for (row, words) in rows.zip(words.chunks_mut(step)) {
-        bf16::pair_along(x.row(row, &mut scratch), words);
+        bf16::pair_along(x.row(row, Activation::map, &mut scratch), words);
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) struct Tile<'a> {
     pub left_step: usize,
     /// `[depth, 32]` words.
     pub panel: &'a [u32],
-    /// Memory to bring into the cache meanwhile: this tile's share of the next panel.
+    /// Memory to bring into the cache meanwhile: this tile's share of the next panel. AVX2 is faster without.
     pub ahead: &'a [u32],
 }
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 use argmine_debate::REASONS;
 use argmine_learn::{Embedder, Runtime, number};
 use clap::Args;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::input::{Input, stream};
@@ -35,11 +36,12 @@ impl Embed {
         let (mut records, mut work) = (self.formatting.open()?, Work::new("Embedding", runtime));
         stream(&self.input.paths, &self.input.options([]), |posts| {
             let vectors = model.embed(&posts.iter().map(|post| &post.text).collect::<Vec<_>>());
-            Ok(records.write(posts.iter().zip(vectors).map(|(post, (vector, cut))| {
-                work.count(cut);
+            vectors.iter().for_each(|&(_, cut)| work.count(cut));
+            let rows = posts.par_iter().zip(vectors).map(|(post, (vector, _))| {
                 let vector = post.has_text().then(|| vector.into_iter().map(number).collect::<Value>());
                 record(json!({ "id": post.id, "embedding": vector }))
-            }))?)
+            });
+            Ok(records.write(rows.collect::<Vec<_>>())?)
         })?;
         work.finish();
         Ok(records.finish()?)
