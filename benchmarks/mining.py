@@ -67,7 +67,7 @@ if __name__ == "__main__":
     print(f"mine: {seconds:.0f} s, {len(posts) / seconds:.1f} posts a second", flush=True)
 
     more, full, full_summary = mine("--no-screen")
-    print(f"--no-screen: {more:.0f} s more, {len(posts) / (seconds + more):.1f} posts a second. Its shares are in brackets.")
+    print(f"--no-screen (shares in brackets): {more:.0f} s more, {len(posts) / (seconds + more):.1f} posts a second")
     pairs = list(zip(screened, full, strict=True))
     compare("All", pairs)
     compare("Real tweets", [pair for pair in pairs if pair[0]["real"]])

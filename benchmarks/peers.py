@@ -33,7 +33,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def process(*line: object) -> float:
-    run = partial(subprocess.run, list(map(str, line)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    run = partial(
+        subprocess.run, list(map(str, line)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
+    )
     return seconds(run)
 
 
@@ -44,8 +46,9 @@ def command(texts: list[str], *arguments: object) -> float:
 
 
 def beyond(few: list[str], texts: list[str], *arguments: object) -> float:
-    """The seconds that `texts` add to a command on a `few`."""
-    return command(few + texts, *arguments, "--no-normalise") - command(few, *arguments, "--no-normalise")
+    """The seconds that `texts` add to the quickest of three runs of a command on a `few`."""
+    least = min(command(few, *arguments, "--no-normalise") for _ in range(3))
+    return command(few + texts, *arguments, "--no-normalise") - least
 
 
 def race(title: str, contestants: dict[str, Timer], posts: int, turns: int) -> None:
@@ -62,9 +65,9 @@ def tuned(encoder: Encoder, name: str, load: Callable[[int], Run], texts: list[s
     part, trials = sample(encoder, texts, max(1, len(texts) // (3 * BATCH))), []
     for streams in sorted({1, CORES}):
         run = in_streams(load(streams), streams)
-        run(encoder.batches(part[:4], 1))
-        for size in (1, 4, 16):
-            trials.append((seconds(partial(run, encoder.batches(part, size))), streams, size, run))
+        for size in (size for size in (1, 4, 16, 64) if size * CORES <= len(part)):
+            trial = partial(run, encoder.batches(part, size))
+            trials.append((min(seconds(trial), seconds(trial)), streams, size, run))
     _, streams, size, best = min(trials, key=lambda trial: trial[0])
     return {f"{name}, batch {size}, streams {streams}": lambda: seconds(lambda: best(encoder.batches(texts, size)))}
 
@@ -96,7 +99,7 @@ def train(encoder: Encoder, texts: list[str]) -> None:
     epoch(texts[:BATCH])
     recipe = ("--recipe", f"fine-tune+epochs=1+batch_size={BATCH}+hold_out=0.0", "--base", encoder.name)
     contestants: dict[str, Timer] = {
-        "argmine": partial(beyond, texts[:BATCH], texts, "train", *recipe, "-o", WORK / "trained"),
+        "argmine in 16 bits": partial(beyond, texts[:BATCH], texts, "train", *recipe, "-o", WORK / "trained"),
         f"PyTorch {'bf16' if HAS_BF16 else 'f32'}": partial(seconds, partial(epoch, texts)),
     }
     race(f"{encoder.name}, fine-tuning", contestants, len(texts), 2)
@@ -128,10 +131,14 @@ def sample(encoder: Encoder, texts: list[str], count: int) -> list[str]:
 if __name__ == "__main__":
     posts, jobs = [post["text"] for post in argmine("read", sys.argv[1])], sys.argv[2:]
     base, small = (Encoder(name, posts[:16]) for name in (BASE, SMALL))
-    print(f"{len(posts)} posts of {sum(map(len, base.tokenizer(posts)['input_ids'])) / len(posts):.0f} tokens on average")
+    print(
+        f"{len(posts)} posts of {sum(map(len, base.tokenizer(posts)['input_ids'])) / len(posts):.0f} tokens on average"
+    )
     for job in jobs:
         if job == "train":
             train(base, sample(base, posts, 3))
+        elif job == "bf16" and not HAS_BF16:
+            print("This CPU has no bf16. The job f32 times argmine's 16-bit integers too.")
         elif job == "cold":
             cold(base, posts[0])
             cold(small, posts[0])

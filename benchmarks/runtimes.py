@@ -37,7 +37,7 @@ class States(torch.nn.Module):
 
 
 class Encoder:
-    """A hub model. Each peer's method takes a precision, and the number of streams among which the cores are divided."""
+    """A hub model. Each peer's method takes a precision, and the number of streams that share the cores."""
 
     def __init__(self, name: str, calibration: list[str]) -> None:
         self.name, self.calibration = name, calibration
@@ -102,7 +102,9 @@ class Encoder:
         return run
 
     def c_translate(self, precision: str, streams: int) -> Run:
-        path = self.made("ctranslate2", lambda path: ctranslate2.converters.TransformersConverter(self.name).convert(path))
+        path = self.made(
+            "ctranslate2", lambda path: ctranslate2.converters.TransformersConverter(self.name).convert(path)
+        )
         kind = {"f32": "float32", "int8": "int8"}[precision]
         model = ctranslate2.Encoder(str(path), compute_type=kind, inter_threads=streams, intra_threads=CORES // streams)
         return lambda batch: model.forward_batch(batch)

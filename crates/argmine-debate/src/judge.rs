@@ -7,6 +7,7 @@ use argmine_learn::{Classifier, Error, Prediction, Query, Result, Role, Runtime,
 use argmine_posts::without_links;
 
 use crate::cache::Cache;
+use crate::corpus::Corpus;
 
 const ROLE_LABELS: &str = "reason, statement, notification and none";
 
@@ -96,10 +97,11 @@ impl<'a> Judge<'a, Stance> {
         Self::load(name, true, meanings, "for, against and neither", work, runtime)
     }
 
-    /// Whether the answers for all `texts` are kept already.
-    pub fn knows(&self, texts: &[&str], claim: &str) -> Result<bool> {
+    /// Those of a corpus's `texts` for which no answer is kept.
+    pub fn unanswered(&self, mut texts: Vec<usize>, corpus: &Corpus, claim: &str) -> Result<Vec<usize>> {
         let cache = Cache::of_classifier(self.work, &self.model, Some(claim))?;
-        Ok(texts.iter().all(|text| cache.knows(text)))
+        texts.retain(|&text| !cache.knows(corpus.text(text)));
+        Ok(texts)
     }
 
     /// The probability of each of [`Stance::ALL`].

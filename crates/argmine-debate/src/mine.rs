@@ -184,7 +184,8 @@ impl Debate {
         if self.settings.screen
             && !judge.model.is_baseline()
             && let Some([sample, rest]) = screen::draw(corpus)
-            && !judge.knows(&corpus.texts(&rest), claim)?
+            && let rest = judge.unanswered(rest, corpus, claim)?
+            && !rest.is_empty()
             && let answers = ask("Stance, in a sample", &sample, verdicts)?
             && let Some(screen) = Screen::learn(&corpus.texts(&sample), &answers, runtime)?
         {

@@ -1,7 +1,7 @@
 //! Sparing the model of stance the posts that are about something else.
 //!
-//! The model judges a random sample. Logistic regression on words learns from those answers which posts take a side,
-//! and its threshold is set by how many of them it would miss in parts of the sample that it did not learn from.
+//! The model judges a random sample. Logistic regression on words learns from those answers which side posts take,
+//! and its threshold is set by how many on a side it would miss in parts of the sample that it did not learn from.
 
 use std::path::Path;
 
@@ -20,8 +20,8 @@ const FOLDS: usize = 5;
 const FEWEST_OF_A_KIND: usize = 50;
 /// The posts that take a side and are missed may be this share of all: three standard errors under one point.
 const MOST_MISSED: f32 = 0.006;
-/// They may be no more than this share of those that take a side, so that a small debate is not lost.
-const MOST_OF_SIDES: f32 = 0.1;
+/// Those of a side may be no more than this share of it, so that a small side is not lost.
+const MOST_OF_A_SIDE: f32 = 0.1;
 /// A screen that would dismiss less than this share is not worth its errors.
 const LEAST_DISMISSED: f32 = 0.25;
 
@@ -65,7 +65,7 @@ impl Screen {
         };
         let learn = |fold: usize| {
             let example = |post: usize| {
-                (takes_side(post).to_string(), Example { text: texts[post].into(), ..Example::default() })
+                (answers[post].0.name().into(), Example { text: texts[post].into(), ..Example::default() })
             };
             let others = (0..texts.len()).filter(|post| post % FOLDS != fold);
             recipe.fit(&Dataset::from_labelled(others.map(example).collect()), None, Path::new(""), runtime)
@@ -73,10 +73,18 @@ impl Screen {
         let models = (0..FOLDS).into_par_iter().map(learn).collect::<Result<Vec<_>>>()?;
         let chances = chances_of_a_side(&models, texts);
 
-        let mut of_sided: Vec<_> = sided.iter().map(|&post| chances[post]).collect();
-        of_sided.sort_by(f32::total_cmp);
-        let threshold =
-            of_sided[(MOST_MISSED * texts.len() as f32).min(MOST_OF_SIDES * sided.len() as f32) as usize - 1];
+        // The chance under which fewer than `allowed` of these posts lie.
+        let sparing = |posts: Vec<usize>, allowed: f32| {
+            let mut own: Vec<_> = posts.into_iter().map(|post| chances[post]).collect();
+            own.sort_by(f32::total_cmp);
+            own.get((allowed as usize).saturating_sub(1)).copied().unwrap_or(1.0)
+        };
+        let [pro, con] = [Stance::For, Stance::Against].map(|side| {
+            let posts: Vec<_> = sided.iter().copied().filter(|&post| answers[post].0 == side).collect();
+            let allowed = MOST_OF_A_SIDE * posts.len() as f32;
+            sparing(posts, allowed)
+        });
+        let threshold = sparing(sided, MOST_MISSED * texts.len() as f32).min(pro).min(con);
         let dismissed: Vec<_> = (0..texts.len()).filter(|&post| chances[post] < threshold).collect();
         let mean = |stance: usize| {
             dismissed.iter().map(|&post| answers[post].1[stance]).sum::<f32>() / dismissed.len() as f32
@@ -96,9 +104,13 @@ impl Screen {
 /// are scored just as the sample was.
 fn chances_of_a_side(models: &[Classifier], texts: &[&str]) -> Vec<f32> {
     let of_fold = |(fold, model): (usize, &Classifier)| -> Vec<f32> {
-        let side = model.labels().iter().position(|label| label == "true").expect("it learnt both labels");
+        let neither = model
+            .labels()
+            .iter()
+            .position(|label| label == Stance::Neither.name())
+            .expect("it learnt that label");
         let queries: Vec<Query> = texts.iter().skip(fold).step_by(FOLDS).map(|&text| text.into()).collect();
-        model.predict(&queries).iter().map(|prediction| prediction.scores[side]).collect()
+        model.predict(&queries).iter().map(|prediction| 1.0 - prediction.scores[neither]).collect()
     };
     let folds: Vec<_> = models.iter().enumerate().map(of_fold).collect();
     (0..texts.len()).map(|post| folds[post % FOLDS][post / FOLDS]).collect()

@@ -123,8 +123,9 @@ impl Settings {
             role_model: model("roles", ROLES),
             reason_model: model("reasons", REASONS),
             by: text(&summary["claims"][0]["by"]["of"]).or(text(&summary["by"]["of"])),
+            all_languages: false,
+            screen: false,
             show_people: summary["posts"]["analysed"]["examples"][0]["author"].is_string(),
-            ..Self::default()
         })
     }
 }

@@ -153,19 +153,27 @@ fn softmax_backward(weights: &Matrix, gradient: &mut Matrix, scale: f32) {
 /// Writes `weights * values` to rows of `output` that lie `step` apart.
 fn mix(weights: Strided, values: Strided, output: &mut [f32], step: usize) {
     let mixed = product(weights, &padded(values));
-    for (output, row) in output.chunks_mut(step).zip(mixed.chunks_exact(mixed.cols())) {
-        output[..values.cols].copy_from_slice(&row[..values.cols]);
+    copy_rows(Strided::of(&mixed, values.cols), output, step);
+}
+
+/// Copies short rows a vector at a time, which is much faster than a call to `memcpy` for each.
+fn copy_rows(from: Strided, to: &mut [f32], step: usize) {
+    vectorised! {
+        for row in 0..from.rows {
+            let (from, to) = (&from.data[row * from.row_step..][..from.cols], &mut to[row * step..][..from.cols]);
+            // Adding zero keeps the compiler from making that call.
+            to.iter_mut().zip(from).for_each(|(to, from)| *to = from + 0.0);
+        }
     }
 }
 
 /// A contiguous copy whose rows are filled out with zeros to whole vectors.
 fn padded(source: Strided) -> Matrix {
     let cols = source.cols.next_multiple_of(LANES);
-    let mut copy = Matrix::zeros(source.rows, cols);
+    let mut copy =
+        if cols == source.cols { Matrix::stale(source.rows, cols) } else { Matrix::zeros(source.rows, cols) };
     if source.col_step == 1 {
-        for (to, from) in copy.chunks_exact_mut(cols).zip(source.data.chunks(source.row_step)) {
-            to[..source.cols].copy_from_slice(&from[..source.cols]);
-        }
+        copy_rows(source, &mut copy, cols);
     } else {
         let from = bytemuck::cast_slice(source.data);
         let shape = [source.cols, source.rows];

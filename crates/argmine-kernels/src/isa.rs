@@ -46,11 +46,6 @@ impl Isa {
         LEVELS[self.0 as usize].1
     }
 
-    /// Whether the CPU multiplies bf16 itself.
-    pub fn has_bf16(self) -> bool {
-        self.0 >= Level::Avx512Bf16
-    }
-
     pub(crate) fn level(self) -> Level {
         self.0
     }

@@ -32,7 +32,7 @@ impl std::fmt::Debug for Watcher {
 /// How models are found and run.
 #[derive(Clone, Debug)]
 pub struct Runtime {
-    /// The number format. By default int8 to predict, and to train bf16 where the CPU has it. In training,
+    /// The number format. By default int8 to predict, and 16 bits to train. In training,
     /// int8 is for the backward pass alone.
     pub precision: Option<Precision>,
     /// Whether texts are normalised to the form that the model expects.

@@ -4,6 +4,7 @@ import { ask, attempt, button, capital, count, element, field, parent, percent, 
 
 /**
  * @typedef {import("./page.js").Post & {copies: number, role: string, stance: string | null, score: number,
+ *   screened: boolean,
  *   reason: string | null}} Row
  */
 
@@ -58,7 +59,8 @@ function post(row, claim) {
   const facts = [row.role, row.time?.slice(0, 10), row.author, row.copies > 1 && `${row.copies} copies`].filter(
     Boolean,
   );
-  const stance = row.stance && element("b", { className: row.stance }, `${capital(row.stance)} ${percent(row.score)} `);
+  const sureness = row.screened ? "(screened by its words)" : percent(row.score);
+  const stance = row.stance && element("b", { className: row.stance }, `${capital(row.stance)} ${sureness} `);
   const summary = element(
     "summary",
     {},

@@ -80,7 +80,9 @@ export async function label({ claim, signal, refresh }) {
   addEventListener("keydown", onKey, { signal });
 
   const queues = Object.keys(PURPOSES).map((own) =>
-    button(capital(own), () => own === queue || choose(sessionStorage, "queue", own), { ariaPressed: `${own === queue}` }),
+    button(capital(own), () => own === queue || choose(sessionStorage, "queue", own), {
+      ariaPressed: `${own === queue}`,
+    }),
   );
   const buttons = answers.map(([name, key, work]) =>
     button(element("span", {}, `${capital(name)} `, element("kbd", {}, key)), work, { className: name }),

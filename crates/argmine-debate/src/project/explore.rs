@@ -35,7 +35,7 @@ pub struct Search {
 }
 
 impl Project {
-    fn question(&self, claim: usize) -> Result<&Question> {
+    pub(super) fn question(&self, claim: usize) -> Result<&Question> {
         self.debate
             .questions
             .get(claim)
@@ -105,6 +105,7 @@ impl Project {
             row["role"] = json!(self.debate.roles[text].map(|(role, _)| role));
             row["stance"] = json!(verdict.stance);
             row["score"] = json!(verdict.stance.map(|stance| verdict.scores[stance as usize]));
+            row["screened"] = json!(verdict.screened);
             row["reason"] = json!(verdict.reason.0.map(|reason| self.shown(&question.reasons[reason])));
             Ok(row)
         };

@@ -27,6 +27,8 @@ use crate::answers::Intake;
 use crate::cache::{Key, key};
 use crate::{Debate, Settings, Summary};
 
+const NO_CLAIM: &str = "this folder has no claim to label posts by; mine it with --claim";
+
 /// A folder that this process has taken, and its debate.
 pub struct Project {
     /// The debate, with the edits and the corrections.
@@ -152,7 +154,7 @@ impl Project {
             .collect::<Vec<_>>()
             .join("; ");
         found.ok_or_else(|| match claims.is_empty() {
-            true => Error::Invalid("this folder has no claim to label posts by; mine it with --claim".into()),
+            true => Error::Invalid(NO_CLAIM.into()),
             false => {
                 Error::Invalid(format!("choose one of this folder's claims by its wording or number: {list}"))
             }
@@ -160,10 +162,7 @@ impl Project {
     }
 
     fn claim(&self, claim: usize) -> Result<&str> {
-        self.claims()
-            .get(claim)
-            .copied()
-            .ok_or_else(|| Error::Invalid(format!("this folder has no claim {}", claim + 1)))
+        self.question(claim)?.claim.as_deref().ok_or_else(|| Error::Invalid(NO_CLAIM.into()))
     }
 
     /// A post as it was read, by its position.

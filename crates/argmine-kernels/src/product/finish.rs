@@ -37,7 +37,8 @@ impl Finish {
     /// Asks for the panel's part of rows that are `width` wide.
     #[inline(always)]
     pub fn prefetch(&self, output: &[f32], width: usize) {
-        for row in output.chunks_exact(width) {
+        let mut rest = output;
+        while let Some(row) = rest.split_off(..width) {
             prefetch(&row[self.columns.start..]);
             prefetch(&row[self.columns.end - 1..]);
         }

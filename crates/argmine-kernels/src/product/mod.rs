@@ -10,6 +10,8 @@ mod bf16;
 #[cfg(target_arch = "x86_64")]
 mod finish;
 mod library;
+#[cfg(target_arch = "x86_64")]
+mod panels;
 mod quantise;
 #[cfg(target_arch = "x86_64")]
 mod tiled;
@@ -54,7 +56,7 @@ enum Layout {
     F32(library::Floats),
     Int8(library::Integers),
     #[cfg(target_arch = "x86_64")]
-    Tiled(tiled::Panels),
+    Tiled(panels::Panels),
 }
 
 impl Packed {
@@ -75,7 +77,7 @@ impl Packed {
             (_, Level::Avx2)
             | (Precision::Int8, Level::Avx512)
             | (Precision::Int8 | Precision::Bf16, Level::Avx512Bf16 | Level::Amx) => {
-                Layout::Tiled(tiled::Panels::new(w, precision, isa))
+                Layout::Tiled(panels::Panels::new(w, precision, isa))
             }
             (Precision::Int8, _) => Layout::Int8(library::Integers::new(w)),
             _ => Layout::F32(library::Floats::new(w)),

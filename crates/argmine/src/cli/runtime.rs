@@ -12,7 +12,7 @@ use super::say;
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Running models")]
 pub struct Running {
-    /// The number format [default: int8 to predict; to train, bf16 where the CPU has it and else f32; int8 speeds up the backward pass there]
+    /// The number format [default: int8 to predict, bf16 to train]. In training, int8 is for the backward pass alone
     #[arg(long)]
     precision: Option<Number>,
     /// Where models run

@@ -69,7 +69,10 @@ fn screening_spares_the_model_and_moves_no_share_by_a_point() {
     let reopened = argmine::Debate::open(&desk.path("screened")).unwrap();
     assert_eq!(reopened.rows().map(Value::Object).filter(|row| row["screened"] == true).count(), dismissed);
     // Answers that are at hand are never passed over.
-    assert_eq!(mine(&desk, "-o full"), full);
+    desk.write("many.jsonl", desk.read("many.jsonl") + "{\"text\": \"w1 w2 w3 weather1\"}\n");
+    let stances =
+        |rows: &[Value]| rows[..full.len()].iter().map(|row| row["score_for"].clone()).collect::<Vec<_>>();
+    assert_eq!(stances(&mine(&desk, "-o full")), stances(&full));
 }
 
 #[test]
@@ -77,4 +80,21 @@ fn a_debate_too_small_to_learn_is_not_screened() {
     let rows = mine(&desk(&invented(200)), "-o out");
     assert!(rows.iter().all(|row| row["screened"] == false));
     assert!(rows.iter().any(|row| row["stance"] == "against"));
+}
+
+#[test]
+fn a_small_side_whose_words_cannot_be_learnt_is_not_lost() {
+    let mut posts = invented(5);
+    for (number, post) in posts.iter_mut().enumerate() {
+        let text = post["text"].as_str().unwrap().to_owned();
+        if number % 200 == 1 {
+            *post = json!({ "text": text + &format!(" odd{number}").repeat(6), "label": "against" });
+        } else if post["label"] != "neither" {
+            *post = json!({ "text": text + " ban", "label": "for" });
+        }
+    }
+    let desk = desk(&posts);
+    let against = |flags| mine(&desk, flags).iter().filter(|row| row["stance"] == "against").count();
+    let (kept, all) = (against("-o out"), against("--no-screen -o out"));
+    assert!(all >= 30 && kept * 10 >= all * 7, "{kept} of {all}");
 }
