@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use argmine_learn::{Classifier, Dataset, Example, Method, Query, Recipe, Result, Runtime, Stance};
+use argmine_posts::without_links;
 use rayon::prelude::*;
 
 use crate::cache::key;
@@ -20,8 +21,9 @@ const FOLDS: usize = 5;
 const FEWEST_OF_A_KIND: usize = 50;
 /// The posts that take a side and are missed may be this share of all: three standard errors under one point.
 const MOST_MISSED: f32 = 0.006;
-/// Those of a side may be no more than this share of it, so that a small side is not lost.
-const MOST_OF_A_SIDE: f32 = 0.1;
+/// Those of a side may be no more than this share of it, so that a small side is not lost, and the shares within
+/// a side hardly move.
+const MOST_OF_A_SIDE: f32 = 0.04;
 /// A screen that would dismiss less than this share is not worth its errors.
 const LEAST_DISMISSED: f32 = 0.25;
 
@@ -65,7 +67,10 @@ impl Screen {
         };
         let learn = |fold: usize| {
             let example = |post: usize| {
-                (answers[post].0.name().into(), Example { text: texts[post].into(), ..Example::default() })
+                (
+                    answers[post].0.name().into(),
+                    Example { text: with_signs_as_words(texts[post]), ..Example::default() },
+                )
             };
             let others = (0..texts.len()).filter(|post| post % FOLDS != fold);
             recipe.fit(&Dataset::from_labelled(others.map(example).collect()), None, Path::new(""), runtime)
@@ -109,9 +114,18 @@ fn chances_of_a_side(models: &[Classifier], texts: &[&str]) -> Vec<f32> {
             .iter()
             .position(|label| label == Stance::Neither.name())
             .expect("it learnt that label");
-        let queries: Vec<Query> = texts.iter().skip(fold).step_by(FOLDS).map(|&text| text.into()).collect();
+        let own: Vec<_> =
+            texts.par_iter().skip(fold).step_by(FOLDS).map(|text| with_signs_as_words(text)).collect();
+        let queries: Vec<Query> = own.iter().map(|text| text.as_str().into()).collect();
         model.predict(&queries).iter().map(|prediction| 1.0 - prediction.scores[neither]).collect()
     };
     let folds: Vec<_> = models.iter().enumerate().map(of_fold).collect();
     (0..texts.len()).map(|post| folds[post % FOLDS][post / FOLDS]).collect()
+}
+
+/// The text, and a word for each of its emoji and punctuation marks. Those sway the model of stance too.
+fn with_signs_as_words(text: &str) -> String {
+    let bare = without_links(text);
+    let signs = bare.chars().filter(|sign| !sign.is_alphanumeric() && !sign.is_whitespace());
+    signs.fold(text.into(), |text, sign| text + &format!(" sign{:x}", u32::from(sign)))
 }
