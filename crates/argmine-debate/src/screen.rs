@@ -23,7 +23,7 @@ const FEWEST_OF_A_KIND: usize = 50;
 const MOST_MISSED: f32 = 0.006;
 /// Those of a side may be no more than this share of it, so that a small side is not lost, and the shares within
 /// a side hardly move.
-const MOST_OF_A_SIDE: f32 = 0.04;
+const MOST_OF_A_SIDE: f32 = 0.06;
 /// A screen that would dismiss less than this share is not worth its errors.
 const LEAST_DISMISSED: f32 = 0.25;
 
