@@ -7,7 +7,6 @@ use argmine_learn::{Classifier, Error, Prediction, Query, Result, Role, Runtime,
 use argmine_posts::without_links;
 
 use crate::cache::Cache;
-use crate::corpus::Corpus;
 
 const ROLE_LABELS: &str = "reason, statement, notification and none";
 
@@ -97,11 +96,10 @@ impl<'a> Judge<'a, Stance> {
         Self::load(name, true, meanings, "for, against and neither", work, runtime)
     }
 
-    /// Those of a corpus's `texts` for which no answer is kept.
-    pub fn unanswered(&self, mut texts: Vec<usize>, corpus: &Corpus, claim: &str) -> Result<Vec<usize>> {
+    /// Whether an answer is kept for each text.
+    pub fn knows(&self, texts: &[&str], claim: &str) -> Result<Vec<bool>> {
         let cache = Cache::of_classifier(self.work, &self.model, Some(claim))?;
-        texts.retain(|&text| !cache.knows(corpus.text(text)));
-        Ok(texts)
+        Ok(texts.iter().map(|text| cache.knows(text)).collect())
     }
 
     /// The probability of each of [`Stance::ALL`].

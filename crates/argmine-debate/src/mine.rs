@@ -184,8 +184,8 @@ impl Debate {
         if self.settings.screen
             && !judge.model.is_baseline()
             && let Some([sample, rest]) = screen::draw(corpus)
-            && let rest = judge.unanswered(rest, corpus, claim)?
-            && !rest.is_empty()
+            && let known = judge.knows(&corpus.texts(&rest), claim)?
+            && known.contains(&false)
             && let answers = ask("Stance, in a sample", &sample, verdicts)?
             && let Some(screen) = Screen::learn(&corpus.texts(&sample), &answers, runtime)?
         {
@@ -195,8 +195,13 @@ impl Debate {
                 screened: true,
                 ..Verdict::default()
             };
-            for (&text, _) in rest.iter().zip(screen.dismisses(&corpus.texts(&rest))).filter(|pair| pair.1) {
-                verdicts[text] = screened;
+            // Known texts are screened too, so that the others keep their turns among the screen's models.
+            for ((&text, known), dismissed) in
+                rest.iter().zip(known).zip(screen.dismisses(&corpus.texts(&rest)))
+            {
+                if dismissed && !known {
+                    verdicts[text] = screened;
+                }
             }
         }
         texts.retain(|&text| verdicts[text].stance.is_none());

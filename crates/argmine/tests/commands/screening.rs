@@ -68,6 +68,7 @@ fn screening_spares_the_model_and_moves_no_share_by_a_point() {
 
     let reopened = argmine::Debate::open(&desk.path("screened")).unwrap();
     assert_eq!(reopened.rows().map(Value::Object).filter(|row| row["screened"] == true).count(), dismissed);
+    assert!(mine(&desk, "-o screened") == screened, "a second run differs");
     // Answers that are at hand are never passed over.
     desk.write("many.jsonl", desk.read("many.jsonl") + "{\"text\": \"w1 w2 w3 weather1\"}\n");
     let stances =
