@@ -103,7 +103,7 @@ impl Cache {
                 answer.0.len()
             )));
         }
-        let new = Some((key(text), answer)).filter(|(text, _)| !self.positions.contains_key(text));
+        let new = (!self.knows(text)).then(|| (key(text), answer));
         self.append(new.into_iter()).map_err(|cause| Error::file(&self.path, cause))
     }
 

@@ -27,10 +27,9 @@ pub(crate) fn fine_tune(
     let stance =
         Some("built-in:stance").filter(|&name| learns_stance && runtime.find_built_in(name).is_some());
     let recipe = Recipe { base: recipe.base.clone().or(stance.map(String::from)), ..recipe.clone() };
-    let (plan, mut opened) =
-        start(&recipe, train.examples.len(), &digest(&(train, held_out)), work, runtime)?;
+    let (plan, opened) = start(&recipe, train.examples.len(), &digest(&(train, held_out)), work, runtime)?;
     let hidden = recipe.hidden.clone().unwrap_or(vec![opened.embedder.encoder.config.width]);
-    let head = starting_head(&mut opened, &train.labels, &hidden, recipe.seed)?;
+    let head = starting_head(&opened, &train.labels, &hidden, recipe.seed)?;
     let mut network = Network { head, embedder: opened.embedder, locals: opened.locals };
     let Description { normalising, base, revision, recipe: filled, max_tokens, .. } =
         network.embedder.description.clone();
@@ -74,7 +73,7 @@ pub(crate) fn fine_tune(
 }
 
 /// The base's own head if it knows every label, and otherwise a new last layer over any that fit.
-fn starting_head(base: &mut Opened, labels: &[String], hidden: &[usize], seed: u64) -> Result<Head> {
+fn starting_head(base: &Opened, labels: &[String], hidden: &[usize], seed: u64) -> Result<Head> {
     let known = &base.embedder.description;
     let positions =
         labels.iter().map(|label| labels::position(&known.labels, label)).collect::<Option<Vec<_>>>();
