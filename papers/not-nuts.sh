@@ -2,9 +2,10 @@
 # The table of Not-NUTs (Hoang and Vu) from WNUT-2020 Task 2's zip. An interrupted run resumes.
 # Everything is chosen on the validation set. The test set is scored once, at the end, unless TEST=no.
 # RESPLIT=yes first joins train and validation and divides them 90 to 10, as the paper's submission did.
-# usage: [LARGE=...] [SMALL=...] [EPOCHS=2] [UNLABELLED=FILE] papers/not-nuts.sh ZIP OUTPUT [flags for train]
+# usage: [LARGEST=...] [LARGE=...] [SMALL=...] [EPOCHS=2] [UNLABELLED=FILE] papers/not-nuts.sh ZIP OUTPUT [flags for train]
 set -eo pipefail
 argmine=${ARGMINE:-argmine}
+largest=${LARGEST:-FacebookAI/roberta-large}
 large=${LARGE:-FacebookAI/roberta-base}
 small=${SMALL:-sentence-transformers/all-MiniLM-L6-v2}
 output=$2
@@ -31,18 +32,20 @@ make() {
 train() { make "$1" train "$train" --validation "$valid" --epochs "${EPOCHS:-2}" --recipe "${@:2}" "${flags[@]}"; }
 
 for baseline in svm naive-bayes logistic; do train $baseline $baseline --words-only; done
+# These have no first phase, which unsettles RoBERTa's second.
+variant() { train "$1" "informative+head_epochs=0+$2" "${@:3}"; }
+variant last-four-averaged 'pooling={layers=[-1,-2,-3,-4],combine="average"}' --base "$largest" --seed 2 --learning-rate 2e-5
+variant last-four-joined 'pooling.layers=[-1,-2,-3,-4]' --base "$large" --seed 1 --learning-rate 3e-5
+train last-layer informative --base "$large"
+members=("${models[@]:3}")
 train small informative --base "$small"
 train small-global-local informative+global-local --base "$small"
-train last-layer informative --base "$large"
-train last-four-joined 'informative+pooling.layers=[-1,-2,-3,-4]' --base "$large" --seed 1
-train last-four-averaged 'informative+pooling={layers=[-1,-2,-3,-4],combine="average"}' --base "$large" --seed 2
-train mean-of-tokens 'informative+pooling.tokens=mean+hidden=[]' --base "$large" --seed 3
-train first-and-last 'informative+pooling.layers=[1,-1]+hidden=[768,256]' --base "$large" --seed 4
-members=("${models[@]:3}")
+singles=("${models[@]:3}")
 make vote ensemble "${members[@]}" --rule vote
 make average ensemble "${members[@]}" --rule average
-make by-length ensemble "${members[@]}" --by-length "$valid" --keep 5
-train student informative --base "$small" --teacher "$output/average" ${UNLABELLED:+--unlabelled "$UNLABELLED"}
+make by-length ensemble "${singles[@]}" --by-length "$valid" --keep 3
+EPOCHS=$((2 * ${EPOCHS:-2})) train student informative --base "$small" --teacher "$output/average" \
+    --unlabelled "${UNLABELLED:-$(dirname "$0")/invented-covid-posts.txt}"
 
 echo "Validation. It chose the epochs, and the members of by-length, so it flatters that most."
 "$argmine" evaluate "$valid" "${models[@]/#/--model=}" -o "$output/validation" --format table
