@@ -2,11 +2,11 @@
 # The table of Not-NUTs (Hoang and Vu) from WNUT-2020 Task 2's zip. An interrupted run resumes.
 # Everything is chosen on the validation set. The test set is scored once, at the end, unless TEST=no.
 # RESPLIT=yes first joins train and validation and divides them 90 to 10, as the paper's submission did.
-# usage: [LARGEST=...] [LARGE=...] [SMALL=...] [EPOCHS=2] [UNLABELLED=FILE] papers/not-nuts.sh ZIP OUTPUT [flags for train]
+# usage: [LARGE=...] [BASE=...] [SMALL=...] [EPOCHS=2] [SEED=0] [UNLABELLED=FILE] papers/not-nuts.sh ZIP OUTPUT [flags for train]
 set -eo pipefail
 argmine=${ARGMINE:-argmine}
-largest=${LARGEST:-FacebookAI/roberta-large}
-large=${LARGE:-FacebookAI/roberta-base}
+large=${LARGE:-FacebookAI/roberta-large}
+base=${BASE:-FacebookAI/roberta-base}
 small=${SMALL:-sentence-transformers/all-MiniLM-L6-v2}
 output=$2
 unzip -qoj "$1" '*/train.tsv' '*/valid.tsv' '*/test.tsv' -d "$output"
@@ -29,14 +29,19 @@ make() {
         echo "$commands" >"$output/$1.made"
     fi
 }
-train() { make "$1" train "$train" --validation "$valid" --epochs "${EPOCHS:-2}" --recipe "${@:2}" "${flags[@]}"; }
+train() {
+    make "$1" train "$train" --validation "$valid" --epochs "${EPOCHS:-2}" --seed "${SEED:-0}" --recipe "${@:2}" "${flags[@]}"
+}
+# A name, an encoder, its learning rate, and how its last four layers are combined. A first phase unsettles RoBERTa.
+last_four() {
+    train "$1" "informative+head_epochs=0+pooling.layers=[-1,-2,-3,-4]+pooling.combine=$4" \
+        --set "defaults.base=$2" --set "defaults.learning_rate=$3"
+}
 
 for baseline in svm naive-bayes logistic; do train $baseline $baseline --words-only; done
-# These have no first phase, which unsettles RoBERTa's second.
-variant() { train "$1" "informative+head_epochs=0+$2" "${@:3}"; }
-variant last-four-averaged 'pooling={layers=[-1,-2,-3,-4],combine="average"}' --base "$largest" --seed 2 --learning-rate 2e-5
-variant last-four-joined 'pooling.layers=[-1,-2,-3,-4]' --base "$large" --seed 1 --learning-rate 3e-5
-train last-layer informative --base "$large"
+SEED=$((SEED + 2)) last_four large-averaged "$large" 2e-5 average
+SEED=$((SEED + 1)) last_four base-joined "$base" 3e-5 join
+train base informative --base "$base"
 members=("${models[@]:3}")
 train small informative --base "$small"
 train small-global-local informative+global-local --base "$small"
@@ -45,7 +50,7 @@ make vote ensemble "${members[@]}" --rule vote
 make average ensemble "${members[@]}" --rule average
 make by-length ensemble "${singles[@]}" --by-length "$valid" --keep 3
 EPOCHS=$((2 * ${EPOCHS:-2})) train student informative --base "$small" --teacher "$output/average" \
-    --unlabelled "${UNLABELLED:-$(dirname "$0")/invented-covid-posts.txt}"
+    --unlabelled "${UNLABELLED:-$(dirname "$0")/../data/covid-posts.txt}"
 
 echo "Validation. It chose the epochs, and the members of by-length, so it flatters that most."
 "$argmine" evaluate "$valid" "${models[@]/#/--model=}" -o "$output/validation" --format table
