@@ -14,8 +14,8 @@ shift 2
 flags=("$@")
 train=$output/train.tsv valid=$output/valid.tsv test=$output/test.tsv
 if [ "$RESPLIT" = yes ]; then
-    "$argmine" read "$train" "$valid" | awk -v to="$output" '{ print >(to (NR % 10 ? "/train" : "/valid") ".jsonl") }'
-    train=$output/train.jsonl valid=$output/valid.jsonl
+    awk -v to="$output" 'NR > 1 { print >(to (NR % 10 ? "/nine-tenths" : "/tenth") ".tsv") }' "$train" "$valid"
+    train=$output/nine-tenths.tsv valid=$output/tenth.tsv
 fi
 models=()
 commands=
@@ -49,8 +49,13 @@ singles=("${models[@]:3}")
 make vote ensemble "${members[@]}" --rule vote
 make average ensemble "${members[@]}" --rule average
 make by-length ensemble "${singles[@]}" --by-length "$valid" --keep 3
+# The teacher's answers on each half of a post show the student which words inform.
+awk -F '\t' '$3 ~ /INFORMATIVE/ {
+    count = split($2, words, " ")
+    for (at = 1; at <= count; at++) printf "%s%s", words[at], (at == int(count / 2) || at == count ? "\n" : " ")
+}' "$train" >"$output/halves.txt"
 EPOCHS=$((2 * ${EPOCHS:-2})) train student informative --base "$small" --teacher "$output/average" \
-    --unlabelled "${UNLABELLED:-$(dirname "$0")/../data/covid-posts.txt}"
+    --unlabelled "${UNLABELLED:-$(dirname "$0")/../data/covid-posts.txt}" --unlabelled "$output/halves.txt"
 
 echo "Validation. It chose the epochs, and the members of by-length, so it flatters that most."
 "$argmine" evaluate "$valid" "${models[@]/#/--model=}" -o "$output/validation" --format table

@@ -57,9 +57,11 @@ def test_the_test_set_waits_and_finished_models_are_kept(table, tmp_path):
     assert expected > 0.8 and scores["out/vote"]["INFORMATIVE"] == pytest.approx(expected)
 
 
-def test_resplitting_holds_out_a_tenth_of_both_sets(table, argmine, tmp_path):
+def test_resplitting_holds_out_a_tenth_and_the_student_meets_halves_of_the_rest(table, argmine, tmp_path):
     table(RESPLIT="yes", TEST="no")
-    train, valid = (
-        [post["text"] for post in argmine("read", tmp_path / f"out/{name}.jsonl")] for name in ["train", "valid"]
+    train, valid, halves = (
+        [post["text"] for post in argmine("read", tmp_path / "out" / file)]
+        for file in ["nine-tenths.tsv", "tenth.tsv", "halves.txt"]
     )
     assert len(valid) == 25 and sorted(train + valid) == sorted(POSTS[:250])
+    assert [" ".join(pair) for pair in zip(halves[::2], halves[1::2], strict=True)] == train
